@@ -1,0 +1,74 @@
+"""How good is it, and where does it fail?"""
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.chart import chart, learning_curves
+from pages.widgets.mistakes import answers_card, confusion_explorer
+from pages.widgets.plan_table import plan_table
+from pages.widgets.run_controls import pick_scored_run
+from vision_core.analysis.scores import Scores
+from vision_core.figures.classes import MOST_BARS, class_accuracy
+
+
+def headline(scores: Scores, seconds: float) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        with st.container(width="content", key="accuracy"):
+            text.say("{}", f"{scores.accuracy:.1%}", look="figure")
+        with st.container(gap="xxsmall"):
+            sentence = "It named <b>{} of {}</b> test pictures correctly. It had seen none of them before."
+            text.say(sentence, f"{scores.right:,}", f"{scores.count:,}", look="lead")
+            if mistake := scores.commonest_mistake:
+                label, guess = (scores.classes[index] for index in mistake)
+                times = text.count(scores.confusion[mistake], "time")
+                text.say("Its commonest mistake: it took <b>{}</b> for <b>{}</b> {}.", label, guess, times)
+    low, high = scores.interval
+    grid = st.grid(3, min_column_width=190)
+    grid.metric("Likely range (95%)", f"{low:.1%} – {high:.1%}", help=text.GLOSSARY["interval"])
+    grid.metric("Guessing would score", f"{scores.baseline:.1%}", help=text.GLOSSARY["baseline"])
+    grid.metric("Time taken", f"{seconds:.1f} s" if seconds < 60 else text.duration(seconds))
+
+
+def class_table(scores: Scores) -> None:
+    columns = {"Accuracy": "recall", "Precision": "precision", "F1": "f1"}
+    st.dataframe(
+        [
+            {"Class": score.name, "Test pictures": score.pictures}
+            | dict(zip(columns, (score.accuracy, score.precision, score.f1), strict=True))
+            for score in scores.per_class
+        ],
+        column_config={
+            title: st.column_config.NumberColumn(format="percent", help=text.GLOSSARY[term])
+            for title, term in columns.items()
+        },
+        placeholder="no score",
+        alt="Accuracy, precision and F1 of each class",
+    )
+
+
+run, record = pick_scored_run("Results", with_menu=True)
+outcome, scores, dataset, progress = run.outcome(), run.scores(), run.dataset(), run.progress()
+
+with st.container(border=True):
+    headline(scores, outcome.seconds)
+confusion_explorer(scores, dataset, key=run.id)
+
+weakest = f"The {MOST_BARS} weakest classes." if len(scores.classes) > MOST_BARS else "Weakest first."
+with st.card("Accuracy of each class", caption=weakest, help=text.GLOSSARY["recall"]):
+    chart(class_accuracy(scores), key="class-accuracy", alt="Test accuracy of each class, weakest first")
+    if (details := st.expander("Precision and F1", key="precision", on_change="rerun")).open:
+        with details:
+            class_table(scores)
+
+answers_card(scores, dataset, key=run.id)
+
+st.subheader("How it learned", anchor=False)
+early = record.plan and record.status == "finished" and record.plan.ended_early(progress.checks)
+st.write(
+    "The star marks the model that was kept and tested: the one with the lowest validation loss."
+    + (" The run ended early, because that loss had stopped falling." if early else "")
+)
+learning_curves(progress, key="curve", chosen_step=outcome.step)
+if record.plan and (details := st.expander("How it was trained", key="plan", on_change="rerun")).open:
+    with details:
+        plan_table(run, record.plan)

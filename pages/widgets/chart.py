@@ -1,0 +1,41 @@
+"""The one way that a Plotly figure reaches the page."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.components import component
+from pages.widgets.text import GLOSSARY
+from vision_core.figures.curves import Measure, learning_curve
+from vision_core.figures.style import Figure
+from vision_core.runs.records import Progress
+
+LINES = f"**Training:** {GLOSSARY['train']}\n\n**Validation:** {GLOSSARY['validation']}"
+CURVES: dict[Measure, str] = {"accuracy": "Higher is better", "loss": "Lower is better"}
+
+
+def chart(figure: Figure | None, *, key: str, alt: str, on_pick: Callable[[Any], None] | None = None) -> None:
+    """`on_pick` is given the custom data of a clicked point."""
+
+    def picked() -> None:
+        if on_pick and (value := st.session_state[key].get("picked")) is not None:
+            on_pick(value)
+
+    # Plotly puts its styles in the document, where a shadow root would not see them.
+    mount = component("chart", '<div class="vl-chart" role="img"></div>', styled=False)
+    mount(key=key, data={"figure": figure, "alt": alt}, on_picked_change=picked)
+
+
+def preload_charts() -> None:
+    """Have the browser load Plotly while the user reads, so that the first curve appears at once."""
+    chart(None, key="preload", alt="")
+
+
+def learning_curves(progress: Progress, *, key: str, chosen_step: int | None = None) -> None:
+    grid = st.grid(2, min_column_width=320)
+    for measure, caption in CURVES.items():
+        hint = f"{GLOSSARY[measure]}\n\n{LINES}"
+        with grid.card(measure.capitalize(), caption=caption, help=hint):
+            alt = f"Training and validation {measure}, epoch by epoch"
+            chart(learning_curve(progress, measure, chosen_step), key=f"{key}-{measure}", alt=alt)

@@ -1,0 +1,80 @@
+"""The live view of a run that is waiting or training."""
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.chart import learning_curves
+from pages.widgets.gallery import Caption, gallery
+from pages.widgets.navigation import go_to
+from pages.widgets.server import worker
+from vision_core import Run
+from vision_core.data.dataset import Dataset
+from vision_core.runs.records import ACTIVE, Progress, RunRecord
+from vision_core.training.events import WATCHED_PICTURES
+
+POLL_SECONDS = 0.3
+
+
+def live_view(run: Run) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Watch it learn", anchor=False)
+        st.button(
+            "Stop", icon=":material/stop:", on_click=run.stop, help="End now, and keep the best model so far."
+        )
+    _poll(run, run.dataset())
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _poll(run: Run, dataset: Dataset) -> None:
+    if not run.folder.exists():
+        st.rerun()
+    record = run.record()
+    if record.status not in ACTIVE:
+        if record.outcome and record.status in ("finished", "stopped"):
+            go_to("results")
+        st.rerun()
+    if record.status == "queued":
+        worker.wake()
+
+    progress = run.progress()
+    text.say(_headline(record), record.dataset, record.plan.hardware.name if record.plan else "")
+    latest = progress.latest if record.status == "running" else None
+    st.progress(latest.done if latest else 0.0)
+    _numbers(progress)
+    learning_curves(progress, key="live")
+    _guesses(progress, dataset)
+
+
+def _headline(record: RunRecord) -> str:
+    if record.stop_requested:
+        return "Stopping, and scoring the best model so far."
+    if record.status == "queued":
+        return (
+            "Waiting for its turn." if worker.hardware_name else "Warming up. This takes a few seconds, once."
+        )
+    if record.plan is None:
+        return "Choosing a network for <b>{}</b>."
+    return "Training on <b>{}</b> with this computer’s {}. It carries on if you leave this page."
+
+
+def _numbers(progress: Progress) -> None:
+    latest, blank = progress.latest, "–"
+    accuracy = f"{progress.checks[-1].validation_accuracy:.1%}" if progress.checks else blank
+    left = latest.seconds_left if latest else None
+    speed = latest.pictures_per_second if latest else None
+    grid = st.grid(4, min_column_width=140)
+    grid.metric("Validation accuracy", accuracy, help=text.GLOSSARY["validation"])
+    grid.metric("Time left", blank if left is None else text.duration(left))
+    grid.metric("Epoch", f"{latest.epoch:.1f}" if latest else blank, help=text.GLOSSARY["epoch"])
+    grid.metric("Pictures a second", blank if speed is None else f"{speed:,.0f}")
+
+
+def _guesses(progress: Progress, dataset: Dataset) -> None:
+    watched = dataset.showcase("validation", WATCHED_PICTURES)
+    labels = [dataset.classes[label] for label in dataset.labels[watched]]
+    captions = [Caption(label) for label in labels]
+    if progress.checks:
+        guesses = [dataset.classes[guess] for guess in progress.checks[-1].guesses]
+        captions = list(map(Caption, labels, guesses))
+    with st.card("Its guesses so far", help="Validation pictures: the true name, then the model's guess."):
+        gallery(dataset.pictures(watched), captions, key="watched", size=80, fill=True)

@@ -1,0 +1,25 @@
+"""Loaded models, kept for the session so that changing page or run does not load them again."""
+
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from vision_core import Run
+
+if TYPE_CHECKING:
+    from vision_core.models.classifier import Classifier
+
+MOST_MODELS = 4
+
+
+def classifier_of(run: Run) -> "Classifier":
+    models: dict[tuple[str, int], Classifier] = st.session_state.setdefault("models", {})
+    # Training further changes the step, and with it the model.
+    key = (run.id, run.outcome().step)
+    if key not in models:
+        with st.spinner("Loading the model"):
+            models[key] = run.classifier()
+    models[key] = models.pop(key)  # most recently used last
+    if len(models) > MOST_MODELS:
+        del models[next(iter(models))]
+    return models[key]

@@ -1,0 +1,30 @@
+"""The pages, and the way from one to another."""
+
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+from pages.widgets import selection
+
+PAGES = {
+    "home": ("Home", ":material/home:"),
+    "data": ("Data", ":material/photo_library:"),
+    "train": ("Train", ":material/play_circle:"),
+    "results": ("Results", ":material/insights:"),
+    "try_it": ("Try it", ":material/touch_app:"),
+}
+
+
+def page(name: str) -> st.Page:
+    title, icon = PAGES[name]
+    script = Path(__file__).parents[1] / f"{name}.py"
+    return st.Page(script, title=title, icon=icon, url_path=name.replace("_", "-"), default=name == "home")
+
+
+def go_to(name: str) -> NoReturn:
+    st.switch_page(page(name), query_params=selection.in_url())
+
+
+def link(name: str, label: str) -> None:
+    st.page_link(page(name), label=label, icon=":material/arrow_forward:", icon_position="right")

@@ -1,0 +1,122 @@
+"""Starting, resuming, naming and deleting runs, and what a page says about a run with no result."""
+
+from typing import NoReturn
+
+import streamlit as st
+
+from pages.widgets import selection, text
+from pages.widgets.navigation import go_to
+from pages.widgets.server import worker
+from vision_core import Run, list_runs
+from vision_core.data.catalog import FIRST_DATASET
+from vision_core.runs.records import ACTIVE, RunRecord
+from vision_core.runs.run import MAX_NAME_LENGTH
+from vision_core.runs.store import Listing, draft_repeat, draft_run, queue_run
+from vision_core.training.recipe import MAX_EPOCHS, Recipe
+
+
+def start(draft: RunRecord) -> NoReturn:
+    # A double click must not queue the same run twice.
+    same = [
+        listing.run
+        for listing in list_runs()
+        if listing.record
+        and listing.status in ACTIVE
+        and (listing.record.dataset, listing.record.recipe) == (draft.dataset, draft.recipe)
+    ]
+    selection.select(dataset=draft.dataset)
+    watch(same[0] if same else queue_run(draft))
+
+
+def watch(run: Run) -> NoReturn:
+    worker.wake()
+    selection.select(run=run.id)
+    go_to("train")
+
+
+def first_model_button() -> None:
+    if st.button("Train a first model", type="primary", icon=":material/play_arrow:", size="large"):
+        start(draft_run(FIRST_DATASET, Recipe()))
+
+
+def pick_scored_run(title: str, *, with_menu: bool = False) -> tuple[Run, RunRecord]:
+    """The top of a page about one run. It ends the page, with a way on, if there is no model to show."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title(title, anchor=False, width="content")
+        st.space("stretch")
+        listing = selection.pick_run()
+        if listing and with_menu:
+            _menu(listing)
+    if listing is None:
+        text.say("No model has been trained yet. The first takes about ten seconds.", look="lead")
+        first_model_button()
+        st.stop()
+    explain_status(listing)
+    if listing.record is None or listing.record.outcome is None:
+        st.stop()
+    return listing.run, listing.record
+
+
+def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
+    """Say why a run has not finished, beside the button that takes it further."""
+    run, record = listing.run, listing.record
+    if record is None:
+        text.notice(listing.problem, "This run cannot be opened. Your other runs are not affected.")
+    elif record.status in ACTIVE:
+        text.notice("This run has not ended yet.")
+        if st.button("Watch it learn", type="primary", icon=":material/monitoring:"):
+            watch(run)
+    elif record.failure:
+        text.notice(record.failure.message, record.failure.next_step)
+        with st.container(horizontal=True):
+            if record.failure.resumable:
+                _resume_button(run)
+            if not on_train_page and st.button("Set up a new run", icon=":material/tune:"):
+                go_to("train")
+    elif record.status == "interrupted":
+        text.notice("This run was interrupted.", "It can go on from the last point it saved.")
+        _resume_button(run)
+    elif record.status == "stopped":
+        kept = "The best model up to then was kept." if record.outcome else "It had not begun to train."
+        text.notice("This run was stopped.", kept)
+        _resume_button(run)
+
+
+def _resume_button(run: Run) -> None:
+    if st.button("Resume", type="primary", icon=":material/play_arrow:"):
+        run.requeue()
+        watch(run)
+
+
+def _menu(listing: Listing) -> None:
+    run, record = listing.run, listing.record
+    if record:
+        with st.popover("Rename", icon=":material/edit:"), st.form(f"rename-{run.id}", border=False):
+            key = f"name-{run.id}"
+            st.text_input("Name of this run", record.name, max_chars=MAX_NAME_LENGTH, key=key)
+            st.form_submit_button("Save name", on_click=lambda: run.rename(st.session_state[key]))
+    if record and record.status == "finished":
+        with st.popover("Train more", icon=":material/fast_forward:"):
+            _train_more(run)
+    if listing.status not in ACTIVE:
+        with st.popover("Delete", icon=":material/delete:", key=f"delete-{run.id}"):
+            st.write("Delete this run and its model? This cannot be undone.")
+            st.button("Delete for good", type="primary", on_click=_delete, args=(run,), key=f"sure-{run.id}")
+
+
+def _train_more(run: Run) -> None:
+    epochs = st.number_input("More epochs", 1, MAX_EPOCHS, 5, help=text.GLOSSARY["epoch"])
+    last = run.progress().checks[-1]
+    st.caption(
+        f"About {text.duration(max(1, epochs * last.seconds / last.epoch))}. The better model is kept."
+    )
+    if st.button("Train further", type="primary"):
+        run.requeue(epochs)
+        watch(run)
+    if st.button("Repeat from the start", help="A new run that takes exactly the same steps."):
+        start(draft_repeat(run))
+
+
+def _delete(run: Run) -> None:
+    run.delete()
+    selection.select(run=None)

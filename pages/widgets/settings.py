@@ -1,0 +1,95 @@
+"""The Advanced panel of the Train page. An empty setting is left to the recipe."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.gallery import Caption, gallery
+from pages.widgets.text import GLOSSARY
+from vision_core.data.dataset import Dataset
+from vision_core.training import recipe
+from vision_core.training.augment import preview
+from vision_core.training.auto import LEARNING_RATES, usual_shift
+
+OPTIMIZERS = {"muon": "Muon", "adam": "Adam", "sgd": "SGD with momentum"}
+SCHEDULES = {
+    "linear": "Falls in a straight line",
+    "cosine": "Falls along a cosine",
+    "constant": "Stays the same",
+}
+PREVIEWS = 7
+
+
+def advanced_settings(dataset: Dataset) -> dict[str, Any]:
+    chosen: dict[str, Any] = {}
+
+    def ask(widget: Any, name: str, label: str, hint: str, empty: str = "Automatic", **options: Any) -> None:
+        chosen[name] = widget(
+            label, help=hint, placeholder=empty, key=name, persist_state="session", **options
+        )
+
+    def whole(name: str, label: str, hint: str, least: int, most: int, empty: str = "Automatic") -> None:
+        ask(st.number_input, name, label, hint, empty, min_value=least, max_value=most, value=None)
+
+    def choice(name: str, label: str, hint: str, names: dict[str, str]) -> None:
+        ask(st.selectbox, name, label, hint, options=names, format_func=names.get, index=None)
+
+    with st.grid(4, min_column_width=220):
+        whole("epochs", "Epochs", f"{GLOSSARY['epoch']} Takes the place of the time.", 1, recipe.MAX_EPOCHS)
+        choice(
+            "optimizer", "Optimizer", "The rule that turns mistakes into changes to the model.", OPTIMIZERS
+        )
+        ask(
+            st.number_input,
+            "learning_rate",
+            "Learning rate",
+            "The size of each change. Too low learns slowly; too high never settles.",
+            f"Automatic ({LEARNING_RATES[chosen['optimizer'] or 'muon']:g})",
+            min_value=1e-8,
+            max_value=recipe.MAX_LEARNING_RATE,
+            value=None,
+            step=0.001,
+            format="%g",
+        )
+        choice("schedule", "Schedule", "How the learning rate changes during the run.", SCHEDULES)
+        whole("batch_size", "Batch size", "Pictures looked at before each change.", 2, recipe.MAX_BATCH_SIZE)
+        patience = "End the run after this many validation checks in a row with no improvement."
+        whole("patience", "Early stopping", patience, 1, 200, "Off")
+        whole(
+            "seed",
+            "Seed",
+            "Fixes every random choice. Change it to see how much is luck.",
+            0,
+            recipe.MAX_SEED,
+            "0",
+        )
+
+    st.markdown(
+        "**Augmentation**", help="Small random changes to the pictures, so the model cannot memorise them."
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        with st.container(width=220):
+            shift = (
+                "Each picture moves by up to this many pixels. Automatic shifts in runs of 3 epochs or more."
+            )
+            whole("shift", "Shift, in pixels", shift, 0, recipe.MAX_SHIFT)
+        if dataset.info.never_mirror:
+            st.toggle(
+                "Mirror left to right", disabled=True, help="Never for digits: a mirrored 2 is not a 2."
+            )
+        else:
+            hint = "Only for things that mean the same in a mirror. Never for digits or writing."
+            chosen["mirror"] = st.toggle(
+                "Mirror left to right", help=hint, key="mirror", persist_state="session"
+            )
+    _preview(dataset, chosen["shift"], chosen.get("mirror", False))
+    return {name: value for name, value in chosen.items() if value is not None}
+
+
+def _preview(dataset: Dataset, shift: int | None, mirror: bool) -> None:
+    # The last class is as good as any, and in the clothes it is a boot, which shows a mirror well.
+    original = dataset.pictures(dataset.showcase("train", len(dataset.classes))[-1:])[0]
+    shift = usual_shift(*dataset.shape[:2]) if shift is None else shift
+    pictures = preview(original, shift, mirror, 1 + PREVIEWS)
+    pictures[0] = original
+    gallery(pictures, [Caption("Original"), *[Caption("As trained")] * PREVIEWS], key="augmentation")

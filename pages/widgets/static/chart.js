@@ -1,0 +1,48 @@
+// Draws with Plotly.react, which changes a chart in place: it does not blink, and it keeps its zoom.
+
+function loadPlotly() {
+  window.visionLabPlotly ??= new Promise((resolve, reject) => {
+    const script = document.createElement("script");
+    script.src = "/vision-lab/plotly.min.js";
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = (error) => {
+      window.visionLabPlotly = null;
+      reject(error);
+    };
+    document.head.append(script);
+  });
+  return window.visionLabPlotly;
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const plot = parentElement.querySelector(".vl-chart");
+  if (!data.figure) {
+    loadPlotly();
+    return;
+  }
+  const { data: traces, layout } = structuredClone(data.figure);
+  plot.style.height = `${layout.height}px`;
+  plot.setAttribute("aria-label", data.alt);
+  plot.pick = (value) => setTriggerValue("picked", value);
+
+  loadPlotly().then(async (Plotly) => {
+    if (!plot.isConnected) return;
+    const theme = (name) => getComputedStyle(plot).getPropertyValue(`--st-${name}`).trim();
+    layout.font = { color: theme("text-color"), family: theme("font"), size: 14 };
+    layout.hoverlabel = { bgcolor: theme("secondary-background-color"), font: layout.font };
+    const drawing = JSON.stringify([data.figure, layout.font]);
+    if (drawing === plot.drawing) return;
+    plot.drawing = drawing;
+    await Plotly.react(plot, traces, layout, { displayModeBar: false, showTips: false });
+    if (plot.resizer) return;
+    plot.resizer = new ResizeObserver(() => plot.clientWidth && Plotly.Plots.resize(plot));
+    plot.resizer.observe(plot);
+    plot.on("plotly_click", ({ points }) => points[0].customdata && plot.pick(points[0].customdata));
+  });
+
+  return () => {
+    plot.resizer?.disconnect();
+    window.Plotly?.purge(plot);
+    plot.resizer = plot.drawing = null;
+  };
+}

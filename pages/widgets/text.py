@@ -1,0 +1,43 @@
+"""Words on the page. Streamlit reads most text as Markdown, so users' text goes through here."""
+
+import html
+from typing import Literal
+
+import streamlit as st
+
+GLOSSARY = {
+    "accuracy": "The share of pictures that the model names correctly.",
+    "loss": "How wrong the model's answers are. A confident mistake counts most. Lower is better.",
+    "train": "The model learns from these pictures.",
+    "validation": "Pictures the model never learns from. They show its progress and pick its best moment.",
+    "test": "Pictures kept aside until the very end, for one honest score.",
+    "epoch": "One pass over all the training pictures.",
+    "interval": "Other test pictures would give a slightly different score. This range holds the true "
+    "accuracy 95 times in 100.",
+    "baseline": "What always naming the biggest class would score. A useful model does much better.",
+    "confusion": "A confusion matrix: each row is what pictures really are, each column what the model said.",
+    "recall": "Of the pictures in this class, the share that the model got right. Also called recall.",
+    "precision": "Of the pictures that the model gave this name, the share that deserved it.",
+    "f1": "Accuracy and precision in one number. It is high only when both are.",
+}
+PART_NAMES = {"train": "Training", "validation": "Validation", "test": "Test"}
+
+
+def say(sentence: str, *values: object, look: Literal["body", "lead", "figure"] = "body") -> None:
+    """`sentence` is ours, and may hold tags. `values` fill its braces as plain text."""
+    st.html(f'<p class="vl-{look}">{sentence.format(*(html.escape(str(value)) for value in values))}</p>')
+
+
+def notice(message: str, next_step: str = "") -> None:
+    st.html(f'<p class="vl-notice" role="alert"><b>{html.escape(message)}</b> {html.escape(next_step)}</p>')
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if not minutes:
+        return f"{rest} s"
+    return f"{minutes} min {rest} s" if rest else f"{minutes} min"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,21 @@
+"""Vision Lab. Start it with `streamlit run streamlit_app.py`."""
+
+import streamlit as st
+
+from pages.widgets import frame, server
+from pages.widgets.navigation import PAGES, page
+
+
+def main() -> None:
+    with frame.around_page():
+        st.navigation([page(name) for name in PAGES], position="top").run()
+
+
+# `streamlit run` looks for this very form of assignment.
+app = st.App(
+    main,
+    lifespan=server.lifespan,
+    routes=server.ROUTES,
+    middleware=server.MIDDLEWARE,
+    on_script_error=frame.show_error,
+)

@@ -1,0 +1,73 @@
+"""A real dashboard on loopback and a real browser, for the tests and the benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).parents[1]
+CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+
+
+def find_chromium():
+    names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def launch_chromium(playwright):
+    return playwright.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_FLAGS)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+class Dashboard:
+    def __init__(self, home, command=None, folder=ROOT):
+        self.home, self.folder = home, folder
+        self.command = command or [sys.executable, "-m", "streamlit", "run", "streamlit_app.py"]
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        settings = {
+            "VISION_LAB_HOME": str(self.home),
+            "STREAMLIT_SERVER_PORT": str(self.port),
+            "STREAMLIT_SERVER_HEADLESS": "true",
+        }
+        self.process = subprocess.Popen(self.command, cwd=self.folder, env=os.environ | settings)
+        wait_until(self._listens)
+
+    def kill(self):
+        """Without warning, as a crash would. The worker has to notice by itself."""
+        self.process.kill()
+        self.process.wait()
+
+    def worker(self):
+        def alive():
+            children = psutil.Process(self.process.pid).children()
+            return [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
+
+        return wait_until(alive)[0]
+
+    def _listens(self):
+        assert self.process.poll() is None, "the dashboard did not start"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0

@@ -1,0 +1,52 @@
+import json
+
+import numpy as np
+import plotly.graph_objects as go
+
+import vision_core
+from vision_core.analysis.scores import Scores
+from vision_core.figures.classes import class_accuracy, class_balance, class_probabilities
+from vision_core.figures.confusion import confusion_matrix
+from vision_core.figures.curves import learning_curve
+
+
+def scores_of(classes, labels, guesses):
+    probabilities = np.eye(len(classes), dtype=np.float32)[guesses]
+    return Scores(tuple(classes), np.arange(len(labels)), np.array(labels), probabilities)
+
+
+def test_plotly_accepts_every_figure_and_the_kept_model_is_marked(small):
+    run = vision_core.train(small, epochs=1)
+    progress, outcome = run.progress(), run.outcome()
+    curve = go.Figure(learning_curve(progress, "accuracy", outcome.step))
+    assert curve.data[1].y == tuple(check.validation_accuracy for check in progress.checks)
+    assert curve.data[2].y == (outcome.validation_accuracy,)
+    assert sum(sum(bars.x) for bars in go.Figure(class_balance(run.dataset())).data) == 1200
+    assert len(go.Figure(class_accuracy(run.scores())).data[0].x) == 10
+    assert len(go.Figure(confusion_matrix(run.scores(), shares=True, selected=(0, 1))).layout.shapes) == 1
+    assert go.Figure(class_probabilities("ab", [0.2, 0.8])).data[0].x == (0.8, 0.2)
+
+
+def test_confusion_rows_are_true_classes():
+    scores = scores_of("ab", [0, 0, 0, 0, 1], [0, 1, 1, 1, 1])
+    for shares, expected in ((False, ["1", "3", "", "1"]), (True, ["25%", "75%", "", "100%"])):
+        cells = confusion_matrix(scores, shares=shares)["data"][1]
+        assert cells["text"] == expected
+        assert (cells["customdata"][1], cells["y"][1], cells["x"][1]) == ([0, 1], 0, 1)
+
+
+def test_many_classes_show_the_most_confused():
+    labels = [*range(500), 400, 400]
+    scores = scores_of([str(n) for n in range(500)], labels, [*range(500), 77, 77])
+    cells = confusion_matrix(scores, shares=False)["data"][1]
+    assert len(cells["text"]) == 15 * 15
+    assert cells["text"][cells["customdata"].index([400, 77])] == "2"
+    assert class_accuracy(scores)["layout"]["yaxis"]["ticktext"][0] == "400"
+
+
+def test_class_names_stay_text_and_an_absent_class_has_no_score():
+    scores = scores_of(["<b>x</b>", "007", "absent"], [0, 1], [0, 0])
+    for figure in (confusion_matrix(scores, shares=False), class_accuracy(scores)):
+        assert "<b>" not in json.dumps(figure)
+        assert "&lt;b&gt;x&lt;/b&gt;" in figure["layout"]["yaxis"]["ticktext"]
+    assert class_accuracy(scores)["data"][0]["text"][-1] == "no test pictures"

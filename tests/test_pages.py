@@ -1,0 +1,103 @@
+"""What the pages do, without a browser."""
+
+from pathlib import Path
+
+import pytest
+import streamlit as st
+from dashboard import ROOT
+from streamlit.testing.v1 import AppTest
+
+import vision_core
+from pages.widgets.models import MOST_MODELS
+from pages.widgets.navigation import PAGES
+from pages.widgets.server import worker
+from vision_core import Run, list_runs
+
+
+@pytest.fixture(autouse=True)
+def no_worker(monkeypatch):
+    """Runs stay queued, so that the tests can read what was asked for."""
+    monkeypatch.setattr(worker, "keep_alive", lambda: None)
+
+
+def open_page(name, **query):
+    st.cache_resource.clear()  # components are registered with one app only
+    app = AppTest.from_file(str(Path(__file__).with_name("app_entry.py")), default_timeout=60).run()
+    app.query_params.update(query)
+    app.switch_page(str(ROOT / "pages" / f"{name}.py")).run()
+    assert not app.exception
+    return app
+
+
+def press(app, label):
+    next(button for button in app.button if button.label == label).click().run()
+    assert not app.exception
+
+
+def words(app):
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_page_of_an_empty_workspace_has_a_button_that_trains(name):
+    app = open_page(name, run="gone", dataset="gone")
+    assert any("train" in button.label.lower() for button in app.button)
+
+
+def test_the_advanced_panel_reaches_the_recipe(small):
+    app = open_page("train", dataset=small)
+    numbers = {"epochs": 2, "learning_rate": 0.01, "batch_size": 32, "patience": 4, "seed": 7, "shift": 2}
+    for name, value in numbers.items():
+        app.number_input(key=name).set_value(value)
+    app.selectbox(key="optimizer").set_value("adam")
+    app.selectbox(key="schedule").set_value("cosine")
+    app.toggle(key="mirror").set_value(True).run()
+    press(app, "Start training")
+
+    (listing,) = list_runs()
+    plan = vision_core.resume(listing.run.id).record().plan
+    assert listing.record.recipe.epochs == numbers.pop("epochs")
+    assert {name: getattr(plan, name) for name in numbers} == numbers
+    assert (plan.optimizer, plan.schedule, plan.mirror) == ("adam", "cosine", True)
+
+
+def test_mirroring_does_not_follow_the_user_to_digits():
+    app = open_page("train")
+    app.toggle(key="mirror").set_value(True).run()
+    app.selectbox(key="dataset-picker").set_value("mnist-starter").run()
+    assert app.toggle[0].disabled
+    press(app, "Start training")
+    assert not list_runs()[0].record.recipe.mirror
+
+
+def test_pressing_the_button_twice_queues_one_run():
+    for _ in range(2):
+        press(open_page("home"), "Train a first model")
+    assert len(list_runs()) == 1
+
+
+def test_a_failed_and_a_damaged_run_explain_themselves(small):
+    run = vision_core.train(small, epochs=3, optimizer="sgd", learning_rate=1000)
+    for name in ("train", "results", "try_it"):
+        assert "learning rate ten times lower" in words(open_page(name, run=run.id))
+    (run.folder / "run.json").write_text("{")
+    app = open_page("results", run=run.id)
+    assert "damaged" in words(app)
+    press(app, "Delete for good")
+    assert list_runs() == []
+
+
+def test_loaded_models_stay_in_the_session_up_to_a_bound(small, monkeypatch):
+    runs = [vision_core.train(small, epochs=1) for _ in range(MOST_MODELS + 1)]
+    loaded, load = [], Run.classifier
+    monkeypatch.setattr(Run, "classifier", lambda run: loaded.append(run) or load(run))
+    app = open_page("try_it", run=runs[0].id)
+    for run in (runs[1], runs[0], runs[1]):
+        app.selectbox(key="run-picker").set_value(run.id).run()
+    for name in ("data", "try_it"):
+        app.switch_page(str(ROOT / "pages" / f"{name}.py")).run()
+    assert loaded == runs[:2]
+
+    for run in runs:
+        app.selectbox(key="run-picker").set_value(run.id).run()
+    assert [run for run, _ in app.session_state["models"]] == [run.id for run in runs[1:]]

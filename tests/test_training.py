@@ -1,0 +1,197 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.flop_counter import FlopCounterMode
+
+import vision_core
+from vision_core import VisionLabError, open_dataset
+from vision_core.data.dataset import TEST, DatasetInfo, save_dataset
+from vision_core.models.layers import multiplications
+from vision_core.training.augment import preview
+from vision_core.training.auto import make_plan
+from vision_core.training.batches import Batches
+from vision_core.training.device import pick_hardware
+from vision_core.training.events import Check
+from vision_core.training.learner import Learner
+from vision_core.training.loop import train
+from vision_core.training.plan import Leg
+from vision_core.training.recipe import Recipe
+
+
+def plan_for(name, speed=None, **settings):
+    return make_plan(Recipe(**settings), open_dataset(name), pick_hardware("cpu"), lambda plan: speed)
+
+
+def same_weights(first, second):
+    ours, theirs = (run.classifier().network.state_dict() for run in (first, second))
+    return all(torch.equal(ours[name], theirs[name]) for name in ours)
+
+
+@pytest.mark.parametrize("optimizer", ["muon", "adam", "sgd"])
+def test_every_optimizer_learns(small, optimizer):
+    assert vision_core.train(small, epochs=6, optimizer=optimizer).scores().accuracy > 0.7
+
+
+def test_the_seed_alone_decides_a_run_of_epochs(small):
+    first, again, other = (vision_core.train(small, epochs=3, seed=seed, device="cpu") for seed in (1, 1, 2))
+    assert same_weights(first, again)
+    assert not same_weights(first, other)
+
+
+def test_a_run_of_epochs_ignores_the_clock(small):
+    def curve(clock):
+        learner = Learner(plan_for(small, epochs=2), open_dataset(small))
+        list(train(learner, clock, lambda: False))
+        return [(check.step, check.train_loss, check.validation_loss) for check in learner.checks]
+
+    assert curve(lambda: 0.0) == curve(itertools.count(step=100).__next__)
+
+
+def test_a_timed_run_repeats_exactly_from_its_plan(small):
+    timed = vision_core.train(small, seconds=1, device="cpu")
+    (stage,) = timed.record().plan.stages
+    assert stage.seconds is None
+    assert sum(stage.steps) == timed.progress().checks[-1].step
+    assert same_weights(timed, vision_core.repeat(timed.id))
+
+
+@pytest.mark.parametrize("slowdown", [0.4, 1, 3])
+def test_a_timed_run_keeps_its_budget_when_the_machine_changes_speed(small, slowdown):
+    learner = Learner(plan_for(small, speed=1000, seconds=10), open_dataset(small))
+
+    def clock():
+        return 0.1 * min(learner.steps, 40) + 0.1 * slowdown * max(learner.steps - 40, 0)
+
+    list(train(learner, clock, lambda: False))
+    assert clock() == pytest.approx(10, rel=0.05)
+
+
+def test_more_time_or_a_quicker_device_buys_a_larger_network():
+    def size(speed, seconds):
+        blueprint = plan_for("fashion-starter", speed, seconds=seconds).blueprint
+        return multiplications(blueprint.layers, blueprint.preprocessing.shape)
+
+    assert size(5000, 1) < size(5000, 30) < size(5000, 600)
+    assert size(5000, 10) < size(500_000, 10)
+
+
+def test_validation_is_checked_inside_an_epoch():
+    plan = plan_for("fashion-starter", epochs=1)
+    assert plan.stages[0].legs >= 4
+    assert sum(plan.stages[0].steps) == math.ceil(9000 / plan.batch_size)
+
+
+@pytest.mark.parametrize(("schedule", "quarter"), [("linear", 0.75), ("cosine", 0.8536), ("constant", 1)])
+def test_schedules(small, schedule, quarter):
+    plan = plan_for(small, epochs=1, schedule=schedule)
+    assert plan.stages[0].legs == 4
+    assert next(plan.rates(Leg(0, 0, 5))) == 1
+    assert next(plan.rates(Leg(0, 1, 5))) == pytest.approx(quarter, abs=1e-4)
+
+
+def test_the_kept_model_has_the_lowest_validation_loss_and_early_stopping_waits(small):
+    run = vision_core.train(small, epochs=200, patience=3, schedule="constant", shift=0, device="cpu")
+    checks, dataset = run.progress().checks, run.dataset()
+    best = min(checks, key=lambda check: check.validation_loss)
+    assert run.record().status == "finished"
+    assert run.outcome().step == best.step == checks[-4].step
+
+    validation = dataset.indices("validation")
+    probabilities = run.classifier().probabilities(dataset.pictures(validation))
+    loss = -np.log(probabilities[np.arange(len(validation)), dataset.labels[validation]]).mean()
+    assert loss == pytest.approx(best.validation_loss, abs=0.003)
+
+
+def test_the_test_part_steers_nothing(small, clothes):
+    pixels, labels, parts = clothes
+    spoiled = np.where((parts == TEST)[:, None, None, None], 255 - pixels, pixels)
+    info = DatasetInfo(name="spoiled", classes=open_dataset(small).classes)
+    save_dataset(info, spoiled, np.where(parts == TEST, 0, labels), parts)
+    assert same_weights(*(vision_core.train(name, epochs=2, device="cpu") for name in (small, "spoiled")))
+
+
+def test_the_stored_score_is_what_the_saved_model_gives(small):
+    run = vision_core.train(small, epochs=1)
+    dataset, classifier = run.dataset(), run.classifier()
+    test = dataset.indices("test")
+    one_by_one = [classifier.probabilities(picture[None]).argmax() for picture in dataset.pictures(test)]
+    assert run.outcome().test_accuracy == np.mean(one_by_one == dataset.labels[test])
+    with pytest.raises(VisionLabError, match=r"\(count, 28, 28, 1\)"):
+        classifier.probabilities(np.zeros((1, 28, 28, 1)))
+
+
+def test_an_epoch_shows_every_picture_with_its_own_label(small):
+    dataset, plan = open_dataset(small), plan_for(small, epochs=1, shift=0, batch_size=100)
+    batches, train_part = Batches(dataset, plan), dataset.indices("train")
+    expected = set(zip(map(bytes, dataset.pictures(train_part)), dataset.labels[train_part], strict=True))
+    for epoch in range(2):
+        steps = [batches[epoch * plan.steps_per_epoch + step] for step in range(plan.steps_per_epoch)]
+        pictures, labels = (torch.cat(column).numpy() for column in zip(*steps, strict=True))
+        assert set(zip(map(bytes, pictures), labels, strict=True)) == expected
+    assert not torch.equal(batches[0][1], batches[plan.steps_per_epoch][1])
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_augmentation_only_shifts_and_mirrors(mirror):
+    picture = np.random.default_rng(0).integers(0, 256, (6, 8, 3), dtype=np.uint8)
+    padded = np.pad(picture, ((1, 1), (1, 1), (0, 0)), mode="edge")
+    allowed = [padded[top : top + 6, left : left + 8] for top in range(3) for left in range(3)]
+    allowed += [shifted[:, ::-1] for shifted in allowed] if mirror else []
+    assert {seen.tobytes() for seen in preview(picture, 1, mirror, 400)} == {one.tobytes() for one in allowed}
+
+
+def test_digits_are_never_mirrored():
+    assert not plan_for("mnist-starter", epochs=20).mirror
+    with pytest.raises(VisionLabError, match="mirrored digit"):
+        vision_core.train("mnist-starter", mirror=True)
+
+
+def test_a_step_reads_nothing_back_from_the_device(small):
+    operations = set()
+
+    class Recorder(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            operations.add(function.__name__.split(".")[0])
+            return function(*args, **(kwargs or {}))
+
+    learner = Learner(plan_for(small, epochs=3), open_dataset(small))
+    with Recorder():
+        learner.step(1.0)
+    assert "convolution_backward" in operations
+    assert not operations & {"_local_scalar_dense", "item", "nonzero"}
+
+
+def test_the_layer_list_predicts_the_networks_cost(small):
+    learner = Learner(plan_for(small, epochs=50), open_dataset(small))
+    with FlopCounterMode(display=False) as counter:
+        learner.network(learner.validation[0][:2])
+    assert counter.get_total_flops() == 2 * 2 * multiplications(learner.plan.blueprint.layers, (1, 28, 28))
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 40, 3), (33, 17, 1), (64, 64, 3)])
+def test_any_picture_shape_trains(shape):
+    labels = np.arange(60) % 2
+    noise = np.random.default_rng(0).integers(0, 60, (60, *shape))
+    pixels = (noise + 150 * labels[:, None, None, None]).astype(np.uint8)
+    save_dataset(DatasetInfo(name="odd", classes=("dark", "light")), pixels, labels, np.arange(60) // 20)
+    assert vision_core.train("odd", epochs=20).scores().accuracy == 1
+
+
+def test_progress_is_reported_as_events(small):
+    events = []
+    run = vision_core.train(small, epochs=2, on_progress=events.append)
+    assert tuple(event for event in events if isinstance(event, Check)) == run.progress().checks
+    assert (events[0].done, events[-1].done, events[-1].epoch) == (0, 1, 2)
+
+
+@pytest.mark.parametrize(("cuda", "mps", "expected"), [(1, 1, "cuda"), (0, 1, "mps"), (0, 0, "cpu")])
+def test_cuda_comes_before_mps_before_the_cpu(monkeypatch, cuda, mps, expected):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "A card")
+    monkeypatch.setattr(torch.mps, "is_available", lambda: mps)
+    assert pick_hardware().device == expected
+    assert pick_hardware("cpu").device == "cpu"

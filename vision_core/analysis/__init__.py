@@ -1,0 +1,1 @@
+"""Scores worked out from a model's answers."""

@@ -1,0 +1,66 @@
+"""Datasets by name: those in the workspace, and the starters that ship with Vision Lab."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from vision_core import workspace
+from vision_core.data.dataset import Dataset, DatasetInfo, dataset_folder, read_dataset, save_dataset
+from vision_core.errors import DamagedError, VisionLabError
+
+STARTER_FOLDER = Path(__file__).parent / "starters"
+FIRST_DATASET = "fashion-starter"
+STARTERS = {
+    info.name: info
+    for info in (
+        DatasetInfo(
+            name=FIRST_DATASET,
+            classes=(
+                "T-shirt/top",
+                "Trouser",
+                "Pullover",
+                "Dress",
+                "Coat",
+                "Sandal",
+                "Shirt",
+                "Sneaker",
+                "Bag",
+                "Ankle boot",
+            ),
+            description="Clothes and shoes: a sample of 12,000 of the 70,000 pictures in Fashion-MNIST.",
+            credit="Published by Zalando SE under the MIT licence.",
+        ),
+        DatasetInfo(
+            name="mnist-starter",
+            classes=tuple("0123456789"),
+            description="Handwritten digits: a sample of 12,000 of the 70,000 pictures in MNIST.",
+            credit="Published by Yann LeCun, Corinna Cortes and Christopher Burges; CC BY-SA 3.0.",
+            never_mirror=True,
+        ),
+    )
+}
+
+
+def dataset_names() -> list[str]:
+    stored = set()
+    for record in (workspace.home() / "datasets").glob("[!.]*/version-1.json"):
+        with suppress(DamagedError):
+            stored.add(workspace.read_record(record, DatasetInfo).name)
+    return [*STARTERS, *sorted(stored - STARTERS.keys())]
+
+
+def open_dataset(name: str, version: int = 1) -> Dataset:
+    folder = dataset_folder(name)
+    if not folder.exists():
+        if name not in STARTERS:
+            raise VisionLabError(f"There is no dataset called {name!r}. Choose from: {dataset_names()}.")
+        _unpack_starter(STARTERS[name])
+    return read_dataset(folder, version)
+
+
+def _unpack_starter(info: DatasetInfo) -> None:
+    # A copy in the workspace keeps earlier runs true even if a later release ships other pictures.
+    with workspace.lock(info.name), np.load(STARTER_FOLDER / f"{info.name}.npz") as shipped:
+        if not dataset_folder(info.name).exists():
+            save_dataset(info, shipped["pixels"], shipped["labels"], shipped["parts"])

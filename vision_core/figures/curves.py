@@ -1,0 +1,54 @@
+"""Learning curves, live and finished."""
+
+from typing import Literal
+
+from vision_core.figures.style import BLUE, GREY, ORANGE, Figure, figure, title
+from vision_core.runs.records import Progress
+
+Measure = Literal["accuracy", "loss"]
+
+
+def learning_curve(progress: Progress, measure: Measure, chosen_step: int | None = None) -> Figure:
+    checks = progress.checks
+    # The tick is the leg in progress, so the training line grows smoothly towards the next check.
+    trained = [point for point in (*checks, progress.tick) if point and point.train_loss is not None]
+    digits = ".1%" if measure == "accuracy" else ".3f"
+    hover = f"%{{y:{digits}}} at epoch %{{x:.1f}}"
+    traces: list[Figure] = [
+        {
+            "type": "scatter",
+            "name": "Training",
+            "x": [point.epoch for point in trained],
+            "y": [getattr(point, f"train_{measure}") for point in trained],
+            "mode": "lines",
+            "line": {"color": ORANGE, "width": 2.5, "dash": "dot"},
+            "hovertemplate": hover,
+        },
+        {
+            "type": "scatter",
+            "name": "Validation",
+            "x": [check.epoch for check in checks],
+            "y": [getattr(check, f"validation_{measure}") for check in checks],
+            "mode": "lines+markers" if len(checks) <= 60 else "lines",
+            "line": {"color": BLUE, "width": 2.5},
+            "marker": {"size": 6},
+            "hovertemplate": hover,
+        },
+    ]
+    traces += [
+        {
+            "type": "scatter",
+            "name": "Model kept",
+            "x": [check.epoch],
+            "y": [getattr(check, f"validation_{measure}")],
+            "mode": "markers",
+            "marker": {"symbol": "star", "size": 18, "color": BLUE, "line": {"color": GREY, "width": 1}},
+            "cliponaxis": False,
+            "hovertemplate": hover,
+        }
+        for check in checks
+        if check.step == chosen_step
+    ]
+    y = {"tickformat": ".0%", "range": [0, 1.03]} if measure == "accuracy" else {"rangemode": "tozero"}
+    x = title("Epochs (passes over the training pictures)") | {"rangemode": "nonnegative"}
+    return figure(traces, 280, x, y, uirevision="keep", showlegend=True)

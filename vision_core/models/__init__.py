@@ -1,0 +1,1 @@
+"""Layer lists, the networks built from them, and the `Classifier` that predicts."""

@@ -1,0 +1,99 @@
+"""A plain model is a list of layers. Its shapes and costs follow from the list, without torch."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from vision_core.workspace import Frozen
+
+Shape = tuple[int, ...]  # channels × height × width, or one length once flattened
+
+
+class Whiten(Frozen):
+    """A fixed convolution, set from the training pictures, that decorrelates small patches."""
+
+    kind: Literal["whiten"] = "whiten"
+    size: PositiveInt
+    stride: PositiveInt
+
+
+class Conv(Frozen):
+    kind: Literal["conv"] = "conv"
+    filters: PositiveInt
+    size: PositiveInt = 3
+    padding: NonNegativeInt = 1
+    bias: bool = True
+    start: Literal["random", "identity"] = "random"
+
+
+class Pool(Frozen):
+    """Max-pooling."""
+
+    kind: Literal["pool"] = "pool"
+    size: PositiveInt = 2
+    stride: PositiveInt = 2
+
+
+class Norm(Frozen):
+    """Batch normalisation that learns a bias and keeps its scale at 1."""
+
+    kind: Literal["norm"] = "norm"
+
+
+class Relu(Frozen):
+    kind: Literal["relu"] = "relu"
+
+
+class Flatten(Frozen):
+    kind: Literal["flatten"] = "flatten"
+
+
+class Dense(Frozen):
+    kind: Literal["dense"] = "dense"
+    units: PositiveInt
+    start: Literal["random", "zero"] = "random"
+
+
+Layer = Annotated[Whiten | Conv | Pool | Norm | Relu | Flatten | Dense, Field(discriminator="kind")]
+
+
+def shapes(layers: Sequence[Layer], picture: Shape) -> list[Shape]:
+    """The shape that enters each layer, then the shape that leaves the last."""
+    found = [picture]
+    for layer in layers:
+        found.append(_output_shape(layer, found[-1]))
+    return found
+
+
+def multiplications(layers: Sequence[Layer], picture: Shape) -> int:
+    """How many multiplications the network spends on one picture."""
+    flow = shapes(layers, picture)
+    total = 0
+    for layer, before, after in zip(layers, flow, flow[1:], strict=False):
+        if isinstance(layer, Whiten | Conv):
+            total += math.prod(after) * before[0] * layer.size**2
+        elif isinstance(layer, Dense):
+            total += before[0] * after[0]
+    return total
+
+
+def _output_shape(layer: Layer, shape: Shape) -> Shape:
+    def slide(size: int, stride: int, padding: int = 0) -> Shape:
+        return tuple((side + 2 * padding - size) // stride + 1 for side in shape[1:])
+
+    match layer:
+        case Whiten():
+            # Each filter comes with its negative, so that the ReLU after it loses nothing.
+            return (2 * shape[0] * layer.size**2, *slide(layer.size, layer.stride))
+        case Conv():
+            return (layer.filters, *slide(layer.size, 1, layer.padding))
+        case Pool():
+            return (shape[0], *slide(layer.size, layer.stride))
+        case Flatten():
+            return (math.prod(shape),)
+        case Dense():
+            return (layer.units,)
+        case Norm() | Relu():
+            return shape

@@ -1,0 +1,1 @@
+"""A run's folder, the queue and the worker. Only `execute` and `worker` import torch."""

@@ -1,0 +1,129 @@
+"""Train a held run to its end, and leave the result or the reason for failing in its folder."""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+
+from vision_core import workspace
+from vision_core.analysis.scores import Scores
+from vision_core.data.dataset import Dataset
+from vision_core.errors import DamagedError, VisionLabError
+from vision_core.runs.records import Failure, Outcome, Progress, RunRecord
+from vision_core.runs.run import Run
+from vision_core.training.auto import make_plan
+from vision_core.training.device import fit_to_this_machine, is_out_of_memory, pick_hardware
+from vision_core.training.events import Check, Tick, best_check
+from vision_core.training.learner import Learner, measure_speed
+from vision_core.training.loop import Clock, DivergedError, train
+
+CHECKPOINT_SECONDS = 1.0
+
+Listener = Callable[[Tick], None]
+
+
+def execute(run: Run, listener: Listener | None = None) -> None:
+    try:
+        _train_and_score(run, listener)
+    except Exception as error:
+        failure = _explain(error)
+        run.reserve_path.unlink(missing_ok=True)
+        run.update(status="failed", failure=failure)
+
+
+def _train_and_score(run: Run, listener: Listener | None) -> None:
+    began = time.perf_counter()
+    record, dataset = run.record(), run.dataset()
+    learner = _prepare(run, record, dataset)
+    earlier_seconds = learner.checks[-1].seconds if learner.checks else 0.0
+
+    def clock() -> float:
+        return earlier_seconds + time.perf_counter() - began
+
+    saved_at, unsaved = clock(), False
+    for event in train(learner, clock, should_stop=lambda: run.record().stop_requested):
+        run.report(Progress(checks=tuple(learner.checks), tick=None if isinstance(event, Check) else event))
+        if listener:
+            listener(event)
+        # Only the end of a leg is a place to resume from.
+        unsaved = isinstance(event, Check) and event.ends_leg
+        if unsaved and (clock() - saved_at >= CHECKPOINT_SECONDS or run.record().stop_requested):
+            learner.save(run.checkpoint_path)
+            saved_at, unsaved = clock(), False
+    if unsaved:
+        learner.save(run.checkpoint_path)
+    _conclude(run, learner, dataset, clock)
+
+
+def _prepare(run: Run, record: RunRecord, dataset: Dataset) -> Learner:
+    if record.plan is None:
+        hardware = pick_hardware(record.recipe.device)
+        plan = make_plan(record.recipe, dataset, hardware, partial(measure_speed, dataset=dataset))
+    else:
+        plan = record.plan.model_copy(update={"hardware": fit_to_this_machine(record.plan.hardware)})
+    run.update(plan=plan)
+    learner = Learner(plan, dataset)
+    if run.checkpoint_path.exists():
+        learner.restore(run.checkpoint_path)
+    return learner
+
+
+def _conclude(run: Run, learner: Learner, dataset: Dataset, clock: Clock) -> None:
+    """Score the chosen checkpoint on the test pictures, which nothing has looked at until now."""
+    checks, plan = learner.checks, learner.plan
+    best = best_check(checks)
+    classifier = learner.best_classifier()
+    test = dataset.indices("test")
+    scores = Scores(
+        dataset.classes, test, dataset.labels[test], classifier.probabilities(dataset.pictures(test))
+    )
+    outcome = Outcome(
+        step=best.step,
+        seconds=clock(),
+        parameters=learner.parameters,
+        validation_accuracy=best.validation_accuracy,
+        test_accuracy=scores.accuracy,
+    )
+    kept = run.model_path(best.step), run.test_path(best.step)
+    classifier.save(kept[0])
+    workspace.write_array(kept[1], scores.probabilities)
+    run.report(Progress(checks=tuple(checks)), durable=True)
+
+    # The record is written last: until then it names the earlier model, whose files are still there.
+    if checks[-1].ends_leg and plan.next_leg(checks, clock()) is None:
+        run.update(status="finished", outcome=outcome, plan=plan.as_run(checks))
+    else:
+        run.update(status="stopped", outcome=outcome)
+    for path in {*run.folder.glob("step-*")} - {*kept}:
+        path.unlink()
+
+
+def _explain(error: Exception) -> Failure:
+    if isinstance(error, DivergedError):
+        return Failure(
+            cause="diverged",
+            message="Training diverged: the model's errors grew instead of shrinking.",
+            next_step="Train again with a learning rate ten times lower, or leave it on automatic.",
+        )
+    if is_out_of_memory(error):
+        return Failure(
+            cause="memory",
+            message="There was not enough memory for this run.",
+            next_step="Close other programs and resume it, or train again with a smaller batch size.",
+        )
+    if workspace.is_disk_full(error):
+        return Failure(
+            cause="disk",
+            message="The disk is full, so the run could not be saved.",
+            next_step="Free some space, for instance by deleting old runs, then resume this one.",
+        )
+    if isinstance(error, DamagedError):
+        return Failure(cause="damaged", message=str(error), next_step="Train a new model.")
+    if isinstance(error, VisionLabError):
+        return Failure(cause="other", message=str(error), next_step="Put that right and train again.")
+    logging.getLogger(__name__).error("A run failed unexpectedly.", exc_info=error)
+    return Failure(
+        cause="other",
+        message=f"The run met an unexpected {type(error).__name__}.",
+        next_step="Resume it. If that fails too, the terminal shows details to report.",
+    )

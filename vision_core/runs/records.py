@@ -1,0 +1,55 @@
+"""What a run's folder says about it."""
+
+from datetime import datetime
+from typing import Literal
+
+from vision_core.training.events import Check, Tick
+from vision_core.training.plan import Plan
+from vision_core.training.recipe import Recipe
+from vision_core.workspace import Frozen, Stored
+
+Status = Literal["queued", "running", "finished", "stopped", "interrupted", "failed"]
+ACTIVE: tuple[Status, ...] = ("queued", "running")
+
+
+class Failure(Frozen):
+    cause: Literal["diverged", "memory", "disk", "damaged", "other"]
+    message: str
+    next_step: str
+
+    @property
+    def resumable(self) -> bool:
+        return self.cause not in ("diverged", "damaged")
+
+
+class Outcome(Frozen):
+    """The scored model. It stands until a later one replaces it, whatever happens to the run meanwhile."""
+
+    step: int
+    seconds: float
+    parameters: int
+    validation_accuracy: float
+    test_accuracy: float
+
+
+class RunRecord(Stored):
+    created: datetime
+    queued: datetime
+    name: str = ""
+    dataset: str
+    dataset_version: int
+    recipe: Recipe
+    status: Status
+    stop_requested: bool = False
+    plan: Plan | None = None
+    outcome: Outcome | None = None
+    failure: Failure | None = None
+
+
+class Progress(Stored):
+    checks: tuple[Check, ...] = ()
+    tick: Tick | None = None  # only while it is newer than the last check
+
+    @property
+    def latest(self) -> Tick | None:
+        return self.tick or (self.checks[-1] if self.checks else None)

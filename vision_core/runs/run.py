@@ -1,0 +1,194 @@
+"""One run's folder, and the changes of status that any process may make to it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import BaseFileLock, Timeout
+
+from vision_core import workspace
+from vision_core.analysis.scores import Scores
+from vision_core.data.catalog import open_dataset
+from vision_core.data.dataset import Dataset
+from vision_core.errors import DamagedError, VisionLabError
+from vision_core.runs.records import ACTIVE, Outcome, Progress, RunRecord
+from vision_core.training.recipe import make_recipe
+
+if TYPE_CHECKING:
+    from vision_core.models.classifier import Classifier
+
+RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{4}")
+MAX_NAME_LENGTH = 80
+# Room kept free in the folder, so that a run can still say that the disk is full.
+RESERVE_BYTES = 128 * 1024
+
+
+def runs_folder() -> Path:
+    return workspace.home() / "runs"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A handle: every read goes to the disk."""
+
+    id: str
+
+    @property
+    def folder(self) -> Path:
+        return runs_folder() / self.id
+
+    @property
+    def checkpoint_path(self) -> Path:
+        return self.folder / "checkpoint.safetensors"
+
+    @property
+    def reserve_path(self) -> Path:
+        return self.folder / "reserve"
+
+    def model_path(self, step: int) -> Path:
+        return self.folder / f"step-{step}-model.safetensors"
+
+    def test_path(self, step: int) -> Path:
+        return self.folder / f"step-{step}-test.npy"
+
+    def record(self) -> RunRecord:
+        record = self._read()
+        if record.status != "running":
+            return record
+        with self._editing():
+            return self._current()
+
+    def progress(self) -> Progress:
+        path = self.folder / "progress.json"
+        return workspace.read_record(path, Progress) if path.exists() else Progress()
+
+    def dataset(self) -> Dataset:
+        record = self._read()
+        return open_dataset(record.dataset, record.dataset_version)
+
+    def outcome(self) -> Outcome:
+        record = self.record()
+        if record.outcome is None:
+            raise VisionLabError(f"Run {self.id} is {record.status} and has no scored model yet.")
+        return record.outcome
+
+    def scores(self) -> Scores:
+        """The chosen checkpoint's answers on the test pictures."""
+        dataset = self.dataset()
+        test = dataset.indices("test")
+        probabilities = workspace.read_array(self.test_path(self.outcome().step))
+        return Scores(dataset.classes, test, dataset.labels[test], probabilities)
+
+    def classifier(self) -> "Classifier":
+        from vision_core.models.classifier import Classifier  # imports torch
+
+        return Classifier.load(self.model_path(self.outcome().step))
+
+    def rename(self, name: str) -> None:
+        self.update(name=tidy_name(name))
+
+    def stop(self) -> None:
+        """Ask the run to end now and keep its best model so far."""
+        with self._editing():
+            status = self._current().status
+            if status == "queued":
+                self._write(status="stopped")
+            elif status == "running":
+                self._write(stop_requested=True)
+
+    def requeue(self, epochs: int | None = None) -> None:
+        """Queue what is left of the run's plan, then `epochs` more."""
+        with self._editing():
+            self._requeue(epochs)
+
+    def delete(self) -> None:
+        with self._editing():
+            if self._is_held():
+                raise VisionLabError("This run is still training. Stop it, then delete it.")
+            if self.folder.exists():
+                workspace.remove_folder(self.folder)
+
+    @contextmanager
+    def taken(self, *, requeue: bool = False, epochs: int | None = None) -> Iterator[bool]:
+        """Hold a queued run, to train it. Yields False if it is not there for the taking."""
+        holder = self.holder()
+        try:
+            with self._editing():
+                if requeue and self._current().status != "queued":
+                    self._requeue(epochs)
+                elif epochs is not None:
+                    raise VisionLabError(f"Run {self.id} is still queued. Add epochs when it has ended.")
+                if ours := self._current().status == "queued":
+                    # Whoever trained it last may still be letting go.
+                    holder.acquire(timeout=10)
+                    self._write(status="running")
+            yield ours
+        finally:
+            holder.release()
+
+    def holder(self) -> BaseFileLock:
+        """The lock that the training process holds. A running run without it was interrupted."""
+        return workspace.lock(f"{self.id}-train", timeout=0)
+
+    def update(self, **changes: Any) -> None:
+        with self._editing():
+            self._write(**changes)
+
+    def report(self, progress: Progress, *, durable: bool = False) -> None:
+        workspace.write_record(self.folder / "progress.json", progress, durable=durable)
+
+    def _requeue(self, epochs: int | None) -> None:
+        record = self._current()
+        if record.status in ACTIVE:
+            raise VisionLabError(f"Run {self.id} is already {record.status}.")
+        if record.failure and not record.failure.resumable:
+            raise VisionLabError(f"{record.failure.message} {record.failure.next_step}")
+        plan = record.plan
+        if epochs is not None:
+            make_recipe(epochs=epochs)
+            if plan is None:
+                raise VisionLabError(f"Run {self.id} has not begun. Resume it first, without more epochs.")
+            plan = plan.with_epochs(epochs)
+        elif record.status == "finished":
+            return
+        workspace.write_file(self.reserve_path, bytes(RESERVE_BYTES))
+        self._write(status="queued", queued=datetime.now(UTC), plan=plan, failure=None, stop_requested=False)
+
+    def _editing(self) -> BaseFileLock:
+        return workspace.lock(f"{self.id}-edit")
+
+    def _is_held(self) -> bool:
+        # Only under the editing lock, or two processes that look at once would see each other.
+        try:
+            with self.holder():
+                return False
+        except Timeout:
+            return True
+
+    def _current(self) -> RunRecord:
+        record = self._read()
+        if record.status == "running" and not self._is_held():
+            return record.model_copy(update={"status": "interrupted"})
+        return record
+
+    def _read(self) -> RunRecord:
+        try:
+            return workspace.read_record(self.folder / "run.json", RunRecord)
+        except DamagedError:
+            if self.folder.exists():
+                raise
+            raise VisionLabError(f"There is no run {self.id!r}. It may have been deleted.") from None
+
+    def _write(self, **changes: Any) -> None:
+        workspace.write_record(self.folder / "run.json", self._read().model_copy(update=changes))
+
+
+def tidy_name(name: str) -> str:
+    name = " ".join(name.encode(errors="replace").decode().split())
+    if len(name) > MAX_NAME_LENGTH:
+        raise VisionLabError(f"A name can have at most {MAX_NAME_LENGTH} characters; got {len(name)}.")
+    return name

@@ -1,0 +1,114 @@
+"""All the runs in the workspace: making, finding and listing them."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from vision_core import workspace
+from vision_core.data.catalog import open_dataset
+from vision_core.errors import DamagedError, VisionLabError
+from vision_core.runs.records import RunRecord, Status
+from vision_core.runs.run import RESERVE_BYTES, RUN_ID, Run, runs_folder, tidy_name
+from vision_core.training.plan import Plan
+from vision_core.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A run as a list shows it. A damaged run has a problem in place of its record."""
+
+    run: Run
+    record: RunRecord | None
+    problem: str = ""
+
+    @property
+    def status(self) -> Status:
+        return self.record.status if self.record else "failed"
+
+
+def draft_run(dataset_name: str, recipe: Recipe, name: str = "") -> RunRecord:
+    dataset = open_dataset(dataset_name)
+    if recipe.mirror and dataset.info.never_mirror:
+        raise VisionLabError("Mirroring is off for this dataset: a mirrored digit is not that digit.")
+    now = datetime.now(UTC)
+    return RunRecord(
+        created=now,
+        queued=now,
+        name=tidy_name(name),
+        dataset=dataset.name,
+        dataset_version=dataset.version,
+        recipe=recipe,
+        status="queued",
+    )
+
+
+def draft_repeat(run: Run) -> RunRecord:
+    """A run that takes the very steps that `run` took."""
+    record = run.record()
+    if record.status != "finished":
+        raise VisionLabError(f"Only a finished run can be repeated, and {run.id} is {record.status}.")
+    same: dict[str, int | Plan | None] = {"dataset_version": record.dataset_version, "plan": record.plan}
+    return draft_run(record.dataset, record.recipe).model_copy(update=same)
+
+
+def queue_run(record: RunRecord) -> Run:
+    """Leave a run for the worker."""
+    run = _unused(record)
+    _create(run, record)
+    return run
+
+
+@contextmanager
+def own_run(record: RunRecord) -> Iterator[Run]:
+    """Make a run that is held from its first moment, so that no worker takes it."""
+    run = _unused(record)
+    with run.holder():
+        _create(run, record.model_copy(update={"status": "running"}))
+        yield run
+
+
+def open_run(run_id: str) -> Run:
+    if not RUN_ID.fullmatch(run_id) or not Run(run_id).folder.is_dir():
+        raise VisionLabError(f"There is no run {run_id!r}. `vision-lab runs` lists them.")
+    return Run(run_id)
+
+
+def list_runs() -> list[Listing]:
+    """Newest first."""
+    listings = []
+    for folder in runs_folder().glob("*"):
+        if RUN_ID.fullmatch(folder.name):
+            run = Run(folder.name)
+            with suppress(VisionLabError):  # deleted while the list was read
+                try:
+                    listings.append(Listing(run, run.record()))
+                except DamagedError as error:
+                    listings.append(Listing(run, None, str(error)))
+    # An id tells the time to the second; the record tells the rest.
+    return sorted(
+        listings,
+        key=lambda item: (item.run.id[:-5], item.record.created.timestamp() if item.record else 0),
+        reverse=True,
+    )
+
+
+def waiting_runs() -> list[Run]:
+    """The queue, next run first."""
+    waiting = {
+        item.run: item.record.queued for item in list_runs() if item.record and item.status == "queued"
+    }
+    return sorted(waiting, key=waiting.__getitem__)
+
+
+def _unused(record: RunRecord) -> Run:
+    while (run := Run(f"{record.created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")).folder.exists():
+        pass
+    return run
+
+
+def _create(run: Run, record: RunRecord) -> None:
+    with workspace.new_folder(run.folder) as folder:
+        workspace.write_file(folder / run.reserve_path.name, bytes(RESERVE_BYTES), durable=False)
+        workspace.write_record(folder / "run.json", record)

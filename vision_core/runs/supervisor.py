@@ -1,0 +1,65 @@
+"""The server's end of the worker."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+# A worker that dies at once is not started again at every poll of a page.
+RESTART_SECONDS = 2.0
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        # What the worker trains on, once it has warmed up.
+        self.hardware_name: str | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._started = 0.0
+        self._lock = threading.Lock()
+
+    def keep_alive(self) -> None:
+        with self._lock:
+            if self._process is None or (
+                self._process.poll() is not None and time.monotonic() - self._started > RESTART_SECONDS
+            ):
+                self._start()
+
+    def wake(self) -> None:
+        """Have the worker look at the queue."""
+        self.keep_alive()
+        # A worker that has just died needs no word: its successor begins with the queue.
+        with self._lock, suppress(OSError):
+            if self._process and self._process.stdin:
+                self._process.stdin.write(b"\n")
+
+    def close(self) -> None:
+        with self._lock:
+            if self._process and self._process.stdin:
+                self._process.stdin.close()
+                self._process.wait()
+            self._process = None
+
+    def _start(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", "vision_core.runs.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+            # The package may be a checkout that was never installed.
+            env={**os.environ, "PYTHONPATH": _import_path(), "PYTHONSAFEPATH": "1", "PYTHONUTF8": "1"},
+        )
+        self._started = time.monotonic()
+        threading.Thread(target=self._hear_from, args=(self._process,), daemon=True).start()
+
+    def _hear_from(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdout
+        with process.stdout:
+            self.hardware_name = process.stdout.readline().decode().strip() or None
+            process.stdout.read()
+
+
+def _import_path() -> str:
+    return os.pathsep.join(dict.fromkeys([*filter(None, sys.path), str(Path(__file__).parents[2])]))

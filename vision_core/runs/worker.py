@@ -1,0 +1,44 @@
+"""The long-lived process that trains queued runs. A line on its input wakes it; end of input ends it."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+
+
+def main() -> None:
+    # Ctrl+C reaches the server too, and the server closes the input.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    wake = threading.Event()
+    # Listening starts before the slow imports, so that the worker never outlives its server.
+    threading.Thread(target=_listen, args=(wake.set,), daemon=True).start()
+
+    from vision_core.runs.execute import execute
+    from vision_core.runs.store import waiting_runs
+    from vision_core.training.warm_up import warm_up
+
+    print(warm_up().name, flush=True)
+    gc.freeze()  # so that collections skip torch's million objects
+    while True:
+        wake.clear()
+        for run in waiting_runs():
+            try:
+                with run.taken() as ours:
+                    if ours:
+                        execute(run)
+            except Exception:
+                logging.exception("Run %s could not be trained.", run.id)
+        wake.wait()
+
+
+def _listen(wake: Callable[[], None]) -> None:
+    for _ in sys.stdin:
+        wake()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

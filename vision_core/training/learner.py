@@ -1,0 +1,127 @@
+"""A network in training: one step, one validation pass, and all that a checkpoint must hold."""
+
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from vision_core.data.dataset import Dataset
+from vision_core.models.classifier import Classifier
+from vision_core.models.network import Network
+from vision_core.models.tensor_file import read_tensors, write_tensors
+from vision_core.training.batches import Batches, part_tensors
+from vision_core.training.device import require_memory, wait_for
+from vision_core.training.events import WATCHED_PICTURES, Check, best_check
+from vision_core.training.optimizers import make_optimizers
+from vision_core.training.plan import Plan
+from vision_core.workspace import Stored
+
+
+class Checkpoint(Stored):
+    checks: tuple[Check, ...]
+
+
+class Learner:
+    def __init__(self, plan: Plan, dataset: Dataset) -> None:
+        require_memory(plan)
+        torch.set_num_threads(plan.hardware.threads)
+        self.plan, self.device = plan, plan.hardware.device
+        self.batches = Batches(dataset, plan)
+        self.validation = part_tensors(dataset, "validation", self.device)
+        watched = dataset.showcase("validation", WATCHED_PICTURES)
+        self.watched: list[int] = dataset.indices("validation").searchsorted(watched).tolist()
+
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(plan.seed)
+            self.network = Network(plan.blueprint)
+        self.network.fit_whitening(torch.from_numpy(dataset.pictures(dataset.showcase("train", 500))))
+        self.network.to(self.device)
+        self.optimizers = make_optimizers(self.network, plan)
+
+        self.steps = 0
+        self.checks: list[Check] = []
+        self.best_weights: dict[str, Tensor] = {}
+
+    def step(self, rate_share: float) -> Tensor:
+        """Learn from one batch. Its loss and right answers stay on the device, so a GPU never waits."""
+        pictures, labels = self.batches[self.steps]
+        if not self.network.training:
+            self.network.train()
+        with self._autocast():
+            scores = self.network(pictures).float()
+        cross_entropy(scores, labels, label_smoothing=self.plan.label_smoothing).backward()
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = group["peak"] * rate_share
+            optimizer.step()
+            optimizer.zero_grad()
+        self.steps += 1
+        return _tally(scores.detach(), labels)
+
+    def validate(self) -> tuple[float, float, tuple[int, ...]]:
+        """Loss and accuracy over every validation picture, and the guesses for the watched ones."""
+        pictures, labels = self.validation
+        with self._autocast():
+            scores = self.network.score(pictures)
+        loss, right = _tally(scores, labels).tolist()
+        return loss / len(labels), right / len(labels), tuple(scores[self.watched].argmax(1).tolist())
+
+    def record(self, check: Check) -> None:
+        self.checks.append(check)
+        if best_check(self.checks) is check:
+            self.best_weights = {name: tensor.clone() for name, tensor in self.network.state_dict().items()}
+
+    def best_classifier(self) -> Classifier:
+        return Classifier(self.plan.blueprint, self.best_weights, self.device)
+
+    @property
+    def parameters(self) -> int:
+        return sum(parameter.numel() for parameter in self.network.parameters() if parameter.requires_grad)
+
+    def save(self, path: Path) -> None:
+        groups = {"network": self.network.state_dict(), "best": self.best_weights}
+        for number, optimizer in enumerate(self.optimizers):
+            for parameter, state in optimizer.state_dict()["state"].items():
+                groups[f"optimizer{number}-{parameter}"] = state
+        tensors = {f"{group}/{name}": tensor for group in groups for name, tensor in groups[group].items()}
+        write_tensors(path, tensors, Checkpoint(checks=tuple(self.checks)))
+
+    def restore(self, path: Path) -> None:
+        tensors, checkpoint = read_tensors(path, Checkpoint)
+        groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in tensors.items():
+            group, name = key.split("/")
+            # Fused optimizers walk memory in order, so their state must be laid out as the filters are.
+            groups[group][name] = tensor.to(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
+        self.network.load_state_dict(groups.pop("network"))
+        self.best_weights = groups.pop("best")
+        for number, optimizer in enumerate(self.optimizers):
+            prefix = f"optimizer{number}-"
+            state = {int(key.removeprefix(prefix)): groups[key] for key in groups if key.startswith(prefix)}
+            optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+        self.checks = list(checkpoint.checks)
+        self.steps = self.checks[-1].step
+
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.device, torch.bfloat16, enabled=self.plan.hardware.precision == "bfloat16")
+
+
+def measure_speed(plan: Plan, dataset: Dataset) -> float:
+    """Pictures a second in the quickest of a few steps, on a network that is then thrown away."""
+    learner = Learner(plan.model_copy(update={"batch_size": min(plan.batch_size, 256)}), dataset)
+    durations = []
+    for _ in range(5):
+        began = time.perf_counter()
+        learner.step(1.0)
+        wait_for(learner.device)
+        durations.append(time.perf_counter() - began)
+    return learner.plan.batch_size / min(durations)
+
+
+def _tally(scores: Tensor, labels: Tensor) -> Tensor:
+    # Plain cross-entropy, without the smoothing, so that training and validation curves compare.
+    right = (scores.argmax(1) == labels).sum(dtype=torch.float32)
+    return torch.stack([cross_entropy(scores, labels, reduction="sum"), right])

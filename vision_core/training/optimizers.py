@@ -1,0 +1,78 @@
+"""The optimizers of a plan. Each group keeps its full rate as `peak`, for the schedule to scale."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+from torch.optim import SGD, Adam, Optimizer
+
+from vision_core.training.plan import Plan
+
+# Beside Muon, Adam trains the rest at these shares of Muon's rate.
+NORM_BIAS_SHARE = 0.3
+DENSE_SHARE = 0.02
+
+
+def make_optimizers(network: nn.Module, plan: Plan) -> list[Optimizer]:
+    rate = plan.learning_rate
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    if plan.optimizer == "adam":
+        return [Adam([{"params": trained, "peak": rate}], fused=True)]
+    if plan.optimizer == "sgd":
+        return [SGD([{"params": trained, "peak": rate}], momentum=0.9, fused=True)]
+
+    filters = [parameter for parameter in trained if parameter.ndim == 4]
+    biases = [module.bias for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
+    taken = {*filters, *biases}
+    groups = [
+        {"params": biases, "peak": rate * NORM_BIAS_SHARE},
+        {
+            "params": [parameter for parameter in trained if parameter not in taken],
+            "peak": rate * DENSE_SHARE,
+        },
+    ]
+    return [
+        Muon(filters, rate, getattr(torch, plan.hardware.precision)),
+        Adam(groups, betas=(0.8, 0.95), fused=True),
+    ]
+
+
+class Muon(Optimizer):
+    """Nesterov momentum whose update is made orthogonal, for filters that a normalisation follows.
+
+    torch's Muon takes no filters, and both it and timm's insist on bfloat16, which most CPUs only emulate.
+    """
+
+    MOMENTUM = 0.6
+
+    def __init__(self, filters: Iterable[Tensor], rate: float, precision: torch.dtype) -> None:
+        super().__init__(filters, {"lr": rate, "peak": rate})
+        self.precision = precision
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in group["params"]:
+                matrix, gradient = _as_matrix(weight), _as_matrix(weight.grad)
+                state = self.state[weight]
+                if not state:
+                    state["velocity"] = torch.zeros_like(matrix)
+                velocity = state["velocity"].mul_(self.MOMENTUM).add_(gradient)
+                update = _orthogonalise(gradient.add(velocity, alpha=self.MOMENTUM), self.precision)
+                # The normalisation ignores the filters' length; holding it fixed gives the rate a meaning.
+                matrix.mul_(len(matrix) ** 0.5 / matrix.norm()).sub_(update, alpha=group["lr"])
+
+
+def _as_matrix(filters: Tensor) -> Tensor:
+    """A view of channels-last filters with one row each."""
+    return filters.permute(0, 2, 3, 1).view(len(filters), -1)
+
+
+def _orthogonalise(matrix: Tensor, precision: torch.dtype) -> Tensor:
+    """Three Newton-Schulz steps, which push the singular values towards 1."""
+    matrix = (matrix / (matrix.norm() + 1e-7)).to(precision)
+    for _ in range(3):
+        gram = matrix @ matrix.T
+        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
+    return matrix

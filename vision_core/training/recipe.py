@@ -1,0 +1,57 @@
+"""What the user asks for. Whatever is left as None, the recipe decides."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from vision_core.errors import VisionLabError
+from vision_core.workspace import Frozen
+
+OptimizerName = Literal["muon", "adam", "sgd"]
+Schedule = Literal["linear", "cosine", "constant"]
+DeviceChoice = Literal["auto", "cuda", "mps", "cpu"]
+
+DEFAULT_SECONDS = 10.0
+MAX_EPOCHS = 1000
+MAX_BATCH_SIZE = 65_536
+MAX_LEARNING_RATE = 1000.0
+MAX_SEED = 2**32 - 1
+MAX_SHIFT = 8
+
+
+class Recipe(Frozen):
+    recipe: Literal["auto"] = "auto"
+    seconds: Annotated[float, Field(ge=1, le=86_400)] | None = None
+    epochs: Annotated[int, Field(ge=1, le=MAX_EPOCHS)] | None = None
+    optimizer: OptimizerName | None = None
+    learning_rate: Annotated[float, Field(gt=0, le=MAX_LEARNING_RATE)] | None = None
+    schedule: Schedule | None = None
+    batch_size: Annotated[int, Field(ge=2, le=MAX_BATCH_SIZE)] | None = None
+    shift: Annotated[int, Field(ge=0, le=MAX_SHIFT)] | None = None
+    mirror: bool = False
+    patience: Annotated[int, Field(ge=1)] | None = None
+    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
+    device: DeviceChoice = "auto"
+
+    @model_validator(mode="after")
+    def _one_length(self) -> Self:
+        if self.seconds is not None and self.epochs is not None:
+            raise VisionLabError("Give either seconds or epochs, not both.")
+        return self
+
+    @property
+    def budget(self) -> float | None:
+        """Seconds that the run should take, unless its length is given in epochs."""
+        return None if self.epochs else self.seconds or DEFAULT_SECONDS
+
+
+def make_recipe(**settings: Any) -> Recipe:
+    """A recipe, or an error that names the setting, the rule and the value given."""
+    try:
+        return Recipe(**settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        rule = (
+            "is not a setting" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Input ")
+        )
+        raise VisionLabError(f"{first['loc'][0]} {rule}; got {first['input']!r}.") from None
