@@ -64,7 +64,7 @@ def test_a_killed_command_leaves_a_run_that_resumes(small):
         ("train", "Missing argument"),
         ("train mnist-starter --seconds 5 --epochs 1", "not both"),
         ("train mnist-starter --seconds nan", "seconds"),
-        ("train mnist-starter --seconds soon", "soon"),
+        ("train mnist-starter --seconds soon", "--seconds"),
         ("train mnist-starter --epochs 0", "epochs should be greater than or equal to 1; got 0"),
         ("train mnist-starter --seed -1", "seed"),
         ("train mnist-starter --recipe best", "'auto'"),

@@ -46,7 +46,8 @@ def pick_scored_run(title: str, *, with_menu: bool = False) -> tuple[Run, RunRec
         st.space("stretch")
         listing = selection.pick_run()
         if listing and with_menu:
-            _menu(listing)
+            with st.container(horizontal=True, width="content"):
+                _menu(listing)
     if listing is None:
         text.say("No model has been trained yet. The first takes about ten seconds.", look="lead")
         first_model_button()

@@ -17,7 +17,7 @@ SCHEDULES = {
     "cosine": "Falls along a cosine",
     "constant": "Stays the same",
 }
-PREVIEWS = 7
+PREVIEWS = 6
 
 
 def advanced_settings(dataset: Dataset) -> dict[str, Any]:

@@ -48,8 +48,7 @@ class Supervisor:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            # The package may be a checkout that was never installed.
-            env={**os.environ, "PYTHONPATH": _import_path(), "PYTHONSAFEPATH": "1", "PYTHONUTF8": "1"},
+            env=_environment(),
         )
         self._started = time.monotonic()
         threading.Thread(target=self._hear_from, args=(self._process,), daemon=True).start()
@@ -61,5 +60,14 @@ class Supervisor:
             process.stdout.read()
 
 
-def _import_path() -> str:
-    return os.pathsep.join(dict.fromkeys([*filter(None, sys.path), str(Path(__file__).parents[2])]))
+def _environment() -> dict[str, str]:
+    # The worker imports what the server does, also from a checkout that was never installed.
+    folders = dict.fromkeys([*filter(None, sys.path), str(Path(__file__).parents[2])])
+    return {
+        # Threads that spin while they wait would starve the server and the browser on a small computer.
+        "OMP_WAIT_POLICY": "PASSIVE",
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(folders),
+        "PYTHONSAFEPATH": "1",
+        "PYTHONUTF8": "1",
+    }

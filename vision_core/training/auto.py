@@ -29,7 +29,6 @@ LEARNING_RATES: dict[OptimizerName, float] = {"muon": 0.1, "adam": 0.003, "sgd":
 MULTIPLICATIONS_PER_PICTURE_SEEN = 30
 # Widths of the convolutions, smallest network first.
 WIDTHS = (
-    (16, 32),
     (32, 64),
     (32, 64, 64),
     (48, 96, 96),
