@@ -1,6 +1,6 @@
 """Time the first thing that a user does: open Home, press the button, watch, read the results.
 
-    python -m benchmarks.first_run
+python -m benchmarks.first_run
 """
 
 import argparse

@@ -1,67 +1,82 @@
-"""What do my pictures look like?"""
+"""What do my pictures look like, and is anything wrong with them?"""
 
 import streamlit as st
 
 from pages.widgets import selection, text
 from pages.widgets.chart import chart
-from pages.widgets.gallery import Caption, gallery, one_page
+from pages.widgets.dataset_cards import checks_card, edit_menu, last_change, paged_pictures, receipt_card
+from pages.widgets.importer import importer, watch_import
 from pages.widgets.navigation import go_to
+from vision_core import open_dataset
 from vision_core.data.dataset import PARTS
+from vision_core.data.jobs import find_job
+from vision_core.data.names import counted
 from vision_core.figures.classes import MOST_BARS, class_balance
 
 PER_PAGE = 36
 
+if job := find_job(st.session_state.get("job", "")):
+    if job.running:
+        watch_import(job)
+        st.stop()
+    if job.problem:
+        text.notice(job.problem, "Nothing was changed.")
+    else:
+        selection.select(dataset=job.dataset, bring=None)
+        st.session_state["imported"] = job.dataset
+selection.select(job=None)
+if bring := st.session_state.get("bring"):
+    importer(open_dataset(st.session_state.get("dataset", "")) if bring == "more" else None)
+    st.stop()
+
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Data", anchor=False)
     dataset = selection.pick_dataset()
+    st.button("Bring your own", icon=":material/upload:", on_click=selection.select, kwargs={"bring": "new"})
     if st.button("Train on these", type="primary", icon=":material/play_arrow:"):
         selection.select(run=None)
         go_to("train")
 
 height, width, channels = dataset.shape
-text.say(
-    "<b>{}</b> in <b>{} classes</b>, each {} × {} pixels, in {}.",
-    text.count(len(dataset.labels), "picture"),
-    len(dataset.classes),
-    width,
-    height,
-    "grey" if channels == 1 else "colour",
-    look="lead",
-)
-text.say("{} {}", dataset.info.description, dataset.info.credit)
+with st.container(horizontal=True, vertical_alignment="center"):
+    text.say(
+        "<b>{}</b> in <b>{}</b>, kept at {} × {} pixels, in {}.",
+        counted(len(dataset.labels), "picture"),
+        counted(len(dataset.classes), "class"),
+        width,
+        height,
+        "grey" if channels == 1 else "colour",
+        look="lead",
+    )
+    st.button("Add pictures", icon=":material/add:", on_click=selection.select, kwargs={"bring": "more"})
+    edit_menu(dataset)
+if dataset.info.description:
+    text.say("{} {}", dataset.info.description, dataset.info.credit)
+last_change(dataset)
+receipt_card(dataset, fresh=st.session_state.get("imported") == dataset.name)
 with st.grid(3, min_column_width=160):
     for part in PARTS:
         count = f"{len(dataset.indices(part)):,}"
         st.metric(f"{text.PART_NAMES[part]} pictures", count, help=text.GLOSSARY[part], border=True)
 
+checks_card(dataset)
+
 with st.card("The pictures"):
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        label = st.selectbox(
-            "Class",
-            range(len(dataset.classes)),
-            index=None,
-            format_func=dataset.classes.__getitem__,
-            placeholder="All classes",
-            key=f"class-of-{dataset.name}",
-            width=240,
-        )
-        choice = st.segmented_control(
-            "Part", ["All", *text.PART_NAMES.values()], default="All", required=True, key="part"
-        )
-        indices = dataset.indices(
-            next((part for part in PARTS if text.PART_NAMES[part] == choice), None), label
-        )
-        st.text(text.count(len(indices), "picture"), width="stretch", text_alignment="right")
-    above = st.container()
-    shown = one_page(indices, PER_PAGE, key=f"page-{dataset.name}-{label}-{choice}")
-    with above:
-        captions = [Caption(dataset.classes[label]) for label in dataset.labels[shown]]
-        gallery(dataset.pictures(shown), captions, key="pictures", size=80)
+        name = st.selectbox("Class", dataset.classes, None, placeholder="All classes", key="class", width=240)
+        parts = {text.PART_NAMES[part]: part for part in PARTS}
+        choice = st.segmented_control("Part", ["All", *parts], default="All", required=True, key="part")
+        if name is None:
+            indices = dataset.showcase(parts.get(choice))
+        else:
+            indices = dataset.indices(parts.get(choice), dataset.classes.index(name))
+        st.text(counted(len(indices), "picture"), width="stretch", text_alignment="right")
+    paged_pictures(dataset, indices, PER_PAGE, key="pictures", view=f"{name}-{choice}")
 
 counts = dataset.class_counts()
 balance = f"Classes have from {counts.min():,} to {counts.max():,} pictures."
 if counts.min() == counts.max():
-    balance = f"Every class has {text.count(counts.max(), 'picture')}, so none is favoured."
+    balance = f"Every class has {counted(counts.max(), 'picture')}, so none is favoured."
 if len(counts) > MOST_BARS:
     balance += " The biggest and the smallest are shown."
 with st.card("Class balance", caption=balance, help="A model leans towards the classes that it sees most."):

@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.widgets import selection, text
 from pages.widgets.chart import preload_charts
-from pages.widgets.gallery import Caption, gallery
+from pages.widgets.gallery import examples
 from pages.widgets.navigation import go_to, link
 from pages.widgets.run_controls import first_model_button, watch
 from vision_core import list_runs, open_dataset
@@ -30,12 +30,14 @@ text.say(
     "It all happens on this computer, and you need no code.",
     look="lead",
 )
-first_model_button()
+with st.container(horizontal=True):
+    first_model_button()
+    if st.button("Use your own pictures", icon=":material/add_photo_alternate:", size="large"):
+        selection.select(bring="new")
+        go_to("data")
 
-dataset = open_dataset(FIRST_DATASET)
-examples = dataset.showcase("train", len(dataset.classes))
 st.space("xsmall")
-gallery(dataset.pictures(examples), list(map(Caption, dataset.classes)), key="examples", size=68, fill=True)
+examples(open_dataset(FIRST_DATASET), 10, size=68)
 st.space("xsmall")
 
 with st.grid(3, min_column_width=200):

@@ -6,8 +6,9 @@ from pages.widgets import text
 from pages.widgets.chart import chart, learning_curves
 from pages.widgets.mistakes import answers_card, confusion_explorer
 from pages.widgets.plan_table import plan_table
-from pages.widgets.run_controls import pick_scored_run
+from pages.widgets.run_controls import offer_retraining, pick_scored_run
 from vision_core.analysis.scores import Scores
+from vision_core.data.names import counted
 from vision_core.figures.classes import MOST_BARS, class_accuracy
 
 
@@ -20,7 +21,7 @@ def headline(scores: Scores, seconds: float) -> None:
             text.say(sentence, f"{scores.right:,}", f"{scores.count:,}", look="lead")
             if mistake := scores.commonest_mistake:
                 label, guess = (scores.classes[index] for index in mistake)
-                times = text.count(scores.confusion[mistake], "time")
+                times = counted(scores.confusion[mistake], "time")
                 text.say("Its commonest mistake: it took <b>{}</b> for <b>{}</b> {}.", label, guess, times)
     low, high = scores.interval
     grid = st.grid(3, min_column_width=190)
@@ -49,6 +50,7 @@ def class_table(scores: Scores) -> None:
 run, record = pick_scored_run("Results", with_menu=True)
 outcome, scores, dataset, progress = run.outcome(), run.scores(), run.dataset(), run.progress()
 
+offer_retraining(record)
 with st.container(border=True):
     headline(scores, outcome.seconds)
 confusion_explorer(scores, dataset, key=run.id)

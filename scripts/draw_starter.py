@@ -4,24 +4,26 @@ python scripts/draw_starter.py fashion-starter FOLDER
 """
 
 import argparse
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from vision_core.data.catalog import STARTER_FOLDER, STARTERS
-from vision_core.data.copies import copy_groups
-from vision_core.data.dataset import TEST, TRAIN, VALIDATION
+from vision_core.data.copies import copy_groups, fingerprints
+from vision_core.data.dataset import TEST, TRAIN
 from vision_core.data.idx import read_idx
-from vision_core.data.splits import carve
+from vision_core.data.sources import entries_at
+from vision_core.data.splits import assign_parts
 
 SEED = 0
 TRAINING_PER_CLASS = 1000
 TEST_PER_CLASS = 200
-VALIDATION_SHARE = 0.1
 
 
 def read_both(folder: Path, kind: str) -> list[np.ndarray]:
-    return [read_idx(next(folder.glob(f"{prefix}-{kind}*"))) for prefix in ("train", "t10k")]
+    files = {entry.name.partition("-idx")[0]: entry for entry in entries_at(folder, "utf-8", ExitStack())}
+    return [read_idx(files[f"{prefix}-{kind}"]) for prefix in ("train", "t10k")]
 
 
 def draw(candidates: np.ndarray, labels: np.ndarray, per_class: int) -> np.ndarray:
@@ -39,7 +41,7 @@ def main() -> None:
     pixels = np.concatenate(pictures)[..., None]
     labels = np.concatenate(read_both(arguments.folder, "labels")).astype(np.int64)
     everything = np.arange(len(labels))
-    groups = copy_groups(pixels)
+    groups = copy_groups(fingerprints(pixels), labels, area=28 * 28)
 
     # The test sample is drawn first and freely, so that it stands for the official test set.
     test = draw(everything[len(pictures[0]) :], labels, TEST_PER_CLASS)
@@ -48,11 +50,11 @@ def main() -> None:
     training = draw(unlike_test, labels, TRAINING_PER_CLASS)
 
     chosen = np.concatenate([training, test])
-    parts = np.repeat([TRAIN, TEST], [len(training), len(test)])
-    parts[carve(labels[training], groups[training], VALIDATION_SHARE, SEED)] = VALIDATION
-    np.savez_compressed(
-        STARTER_FOLDER / f"{arguments.name}.npz", pixels=pixels[chosen], labels=labels[chosen], parts=parts
-    )
+    given = np.repeat([TRAIN, TEST], [len(training), len(test)])
+    groups = np.unique(groups[chosen], return_inverse=True)[1]
+    parts = assign_parts(labels[chosen], groups, given)
+    path = STARTER_FOLDER / f"{arguments.name}.npz"
+    np.savez_compressed(path, pixels=pixels[chosen], labels=labels[chosen], parts=parts, groups=groups)
     print(f"{len(official_training) - len(unlike_test)} near-copies of test pictures were passed over.")
     print("Train, validation, test:", np.bincount(parts))
 

@@ -1,12 +1,14 @@
 import os
+import shutil
 
 import numpy as np
 import pytest
 from dashboard import Dashboard, find_chromium, launch_chromium
+from made_up import encoded, photo, store
 from playwright.sync_api import expect, sync_playwright
 
 from vision_core.data.catalog import STARTER_FOLDER, STARTERS
-from vision_core.data.dataset import DatasetInfo, save_dataset
+from vision_core.models.backbones import SMALL, WeightsError, fetch_weights
 
 
 @pytest.fixture(autouse=True)
@@ -25,17 +27,45 @@ def clothes():
 @pytest.fixture
 def small(clothes):
     """The name of a real dataset that trains in a moment."""
-    save_dataset(DatasetInfo(name="small", classes=STARTERS["fashion-starter"].classes), *clothes)
+    store("small", STARTERS["fashion-starter"].classes, *clothes)
     return "small"
 
 
+@pytest.fixture(scope="session")
+def downloaded(request):
+    """The real pretrained weights, fetched once and kept in pytest's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VISION_LAB_HOME", str(request.config.cache.mkdir("weights")))
+        try:
+            fetch_weights(SMALL, lambda *_: None)
+        except WeightsError as error:
+            skip_outside_ci(str(error))
+        return SMALL.weights_path
+
+
+@pytest.fixture
+def weights(downloaded):
+    SMALL.weights_path.parent.mkdir(parents=True)
+    shutil.copy(downloaded, SMALL.weights_path)
+
+
+def skip_outside_ci(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
     if find_chromium() is None:
-        reason = "Chromium was not found. Install it, or set CHROMIUM to its path, to run the browser tests."
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        skip_outside_ci("Chromium was not found. Install it, or set CHROMIUM to its path, to run the browser tests.")
+    film = tmp_path_factory.mktemp("camera") / "film.mjpeg"
+    film.write_bytes(b"".join(encoded(photo(number % 2, number, (320, 240)), "JPEG") for number in range(300)))
+    camera = (
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-video-capture={film}",
+    )
     expect.set_options(timeout=45_000)
-    with sync_playwright() as playwright, launch_chromium(playwright) as chromium:
+    with sync_playwright() as playwright, launch_chromium(playwright, *camera) as chromium:
         yield chromium
 
 

@@ -1,6 +1,7 @@
 """A real dashboard on loopback and a real browser, for the tests and the benchmarks."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).parents[1]
+SCORED = "test pictures correctly"
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
 
@@ -19,8 +21,17 @@ def find_chromium():
     return next(filter(None, map(shutil.which, names)), None)
 
 
-def launch_chromium(playwright):
-    return playwright.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_FLAGS)
+def launch_chromium(playwright, *flags):
+    return playwright.chromium.launch(executable_path=find_chromium(), args=[*CHROMIUM_FLAGS, *flags])
+
+
+def press(tab, name):
+    # A button's name begins with that of its icon.
+    tab.get_by_role("button", name=re.compile(rf"^([a-z_]+ icon |[a-z_]+ )?{re.escape(name)}$")).click()
+
+
+def visit(tab, name):
+    tab.get_by_test_id("stTopNavLink").filter(has_text=name).click()
 
 
 def wait_until(condition, seconds=60):

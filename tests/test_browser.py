@@ -3,24 +3,14 @@
 import re
 
 import psutil
-from dashboard import wait_until
+from dashboard import SCORED, press, visit, wait_until
+from made_up import store
 from playwright.sync_api import expect
 
 import vision_core
 from vision_core import list_runs
-from vision_core.data.dataset import DatasetInfo, save_dataset
 from vision_core.runs.store import draft_run, queue_run
 from vision_core.training.recipe import Recipe
-
-SCORED = "test pictures correctly"
-
-
-def press(tab, name):
-    tab.get_by_role("button", name=re.compile(rf"(^| ){re.escape(name)}$")).click()
-
-
-def visit(tab, name):
-    tab.get_by_test_id("stTopNavLink").filter(has_text=name).click()
 
 
 def wait_for_curve(tab, more_than=2):
@@ -55,16 +45,10 @@ def test_the_whole_trip(dashboard, tab):
     # The square in the row of pullovers and the column of coats.
     square = tab.locator(".st-key-confusion .point").nth(2 * 10 + 4).bounding_box()
     tab.mouse.click(square["x"] + 12, square["y"] - 8, delay=100)
-    expect(
-        tab.get_by_text(re.compile(f"^{scores.confusion[2, 4]} pictures? of Pullover .* Coat"))
-    ).to_be_visible()
-    expect(tab.locator(".st-key-cell img").first).to_have_attribute(
-        "alt", "Pullover, which the model calls Coat"
-    )
+    expect(tab.get_by_text(re.compile(f"^{scores.confusion[2, 4]} pictures? of Pullover .* Coat"))).to_be_visible()
+    expect(tab.locator(".st-key-cell img").first).to_have_attribute("alt", "Pullover, which the model calls Coat")
     tab.get_by_text("Shares", exact=True).click()
-    expect(tab.locator(".st-key-confusion .textpoint").first).to_have_text(
-        f"{scores.per_class[0].accuracy:.0%}"
-    )
+    expect(tab.locator(".st-key-confusion .textpoint").first).to_have_text(f"{scores.per_class[0].accuracy:.0%}")
     tab.get_by_text("Precision and F1").click()
     expect(tab.get_by_test_id("stDataFrame")).to_be_visible()
 
@@ -129,7 +113,7 @@ def test_a_run_outlasts_its_tab_its_worker_and_its_server(small, dashboard, tab)
 def test_runs_are_renamed_trained_further_and_deleted_and_names_stay_text(clothes, dashboard, tab):
     picture = "![x](/x.png)<img src=/x.png>"
     classes = (picture, "<b>x</b>", "**x**", "007", "=A1", "猫", ":red[x]", "$x$", "{}", "%{y}")
-    save_dataset(DatasetInfo(name=picture, classes=classes), *clothes)
+    store(picture, classes, *clothes)
     run = vision_core.train(picture, epochs=1)
     tab.goto(f"{dashboard.url}/results")
     expect(tab.locator(".st-key-confusion .ytick")).to_have_text([picture[:21] + "…", *classes[1:]])

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from dashboard import wait_until
+from made_up import as_zip, class_files
 
 from vision_core import list_runs
 
@@ -31,9 +32,7 @@ def test_train_show_resume_and_runs_follow_the_contract():
     confusion = np.array(trained["confusion"])
     assert confusion.sum(axis=1).tolist() == [200] * 10
     assert trained["test_accuracy"] == confusion.trace() / 2000
-    assert trained["per_class_accuracy"] == dict(
-        zip(trained["classes"], confusion.diagonal() / 200, strict=True)
-    )
+    assert trained["per_class_accuracy"] == dict(zip(trained["classes"], confusion.diagonal() / 200, strict=True))
     assert answer("show", trained["run"]) == trained
     assert f"{trained['test_accuracy']:.1%} on 2,000 pictures" in vision_lab("show", trained["run"]).stdout
 
@@ -44,6 +43,21 @@ def test_train_show_resume_and_runs_follow_the_contract():
     digits = answer("train", "mnist-starter", "--seconds", 1)
     listed = [(row["run"], row["status"]) for row in answer("runs")]
     assert listed == [(digits["run"], "finished"), (trained["run"], "finished")]
+
+
+def test_import_follows_the_contract(tmp_path):
+    files = class_files(["a", "b"], 20) | {"a/notes.txt": b"hello"}
+    files["b/again.png"] = files["a/0.png"]
+    archive = as_zip(files, tmp_path / "set.zip")
+    imported = answer("import", archive, "--name", "my set")
+    assert (imported["name"], imported["classes"]) == ("my set", ["a", "b"])
+    assert imported["counts"] == {"train": 31, "validation": 4, "test": 6}
+    assert imported["skipped"] == [{"file": "a/notes.txt", "reason": "not a picture"}]
+    assert imported["duplicates"] == [["a/0.png", "b/again.png"]]
+    assert "already a dataset" in vision_lab("import", archive, "--name", "my set").stderr
+    more = vision_lab("import", as_zip(class_files(["c"], 2, seed=1), tmp_path / "c.zip"), "--name", "my set", "--add")
+    assert "3 classes" in more.stdout
+    assert "Very few different pictures of c (2)" in vision_lab("train", "my set", "--epochs", 1).stderr
 
 
 def test_a_killed_command_leaves_a_run_that_resumes(small):
@@ -67,8 +81,11 @@ def test_a_killed_command_leaves_a_run_that_resumes(small):
         ("train mnist-starter --seconds soon", "--seconds"),
         ("train mnist-starter --epochs 0", "epochs should be greater than or equal to 1; got 0"),
         ("train mnist-starter --seed -1", "seed"),
-        ("train mnist-starter --recipe best", "'auto'"),
+        ("train mnist-starter --recipe magic", "'auto'"),
         ("train mnist-starter --device tpu", "'tpu'"),
+        ("import nowhere --name x", "no folder or file"),
+        ("import . --name mnist-starter", "built-in"),
+        ("import . --name x --encoding klingon", "klingon"),
         ("show 20270101-000000-0000", "no run"),
         ("resume ../x", "no run"),
         ("fly", "No such command"),

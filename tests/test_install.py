@@ -22,9 +22,7 @@ WEBSOCKET = {
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", folder, ROOT], check=True
-    )
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", folder, ROOT], check=True)
     (wheel,) = folder.glob("*.whl")
     pip = [
         sys.executable,
@@ -56,9 +54,7 @@ def status(dashboard, path, headers):
         connection.close()
 
 
-def test_the_installed_command_trains_and_its_dashboard_shows_the_run(
-    command, installed, home, tmp_path, tab
-):
+def test_the_installed_command_trains_and_its_dashboard_shows_the_run(command, installed, home, tmp_path, tab):
     arguments = ["train", "mnist-starter", "--epochs", "1", "--json"]
     trained = json.loads(subprocess.check_output([*command, *arguments], cwd=tmp_path))
     with Dashboard(home, command, tmp_path) as dashboard:

@@ -45,9 +45,7 @@ def curve(run):
 def test_a_run_whose_worker_is_killed_again_and_again_ends_with_the_same_weights(small, worker):
     run, moments = queued(small, epochs=120), random.Random(0)
     for share in (0.0, 0.3, 0.6):
-        wait_until(
-            lambda at=share: worker.wake() or (run.progress().checks and run.progress().latest.done >= at)
-        )
+        wait_until(lambda at=share: worker.wake() or (run.progress().checks and run.progress().latest.done >= at))
         wait_until(lambda: run.record().status == "running")
         time.sleep(moments.random() / 10)
         psutil.Process(worker._process.pid).kill()

@@ -1,9 +1,8 @@
-import numpy as np
 import pytest
 
 from vision_core import VisionLabError, dataset_names, open_dataset
 from vision_core.data.catalog import STARTER_FOLDER, STARTERS
-from vision_core.data.copies import copy_groups
+from vision_core.data.copies import copy_groups, fingerprints
 from vision_core.data.dataset import PARTS
 
 
@@ -13,7 +12,7 @@ def test_a_starter_is_balanced_and_keeps_copies_on_one_side(name):
     assert dataset.shape == (28, 28, 1)
     assert [dataset.class_counts(part).tolist() for part in PARTS] == [[900] * 10, [100] * 10, [200] * 10]
     assert "sample" in dataset.info.description
-    groups = copy_groups(dataset.pictures(dataset.indices()))
+    groups = copy_groups(fingerprints(dataset.pictures(dataset.indices())), dataset.labels, area=28 * 28)
     train, validation, test = (set(groups[dataset.indices(part)]) for part in PARTS)
     assert not (train & validation or train & test or validation & test)
 

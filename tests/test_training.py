@@ -4,26 +4,33 @@ import math
 import numpy as np
 import pytest
 import torch
+from made_up import store
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import FlopCounterMode
 
 import vision_core
 from vision_core import VisionLabError, open_dataset
-from vision_core.data.dataset import TEST, DatasetInfo, save_dataset
+from vision_core.data.dataset import TEST
 from vision_core.models.layers import multiplications
 from vision_core.training.augment import preview
-from vision_core.training.auto import make_plan
 from vision_core.training.batches import Batches
 from vision_core.training.device import pick_hardware
 from vision_core.training.events import Check
+from vision_core.training.inputs import prepare_inputs
 from vision_core.training.learner import Learner
 from vision_core.training.loop import train
 from vision_core.training.plan import Leg
+from vision_core.training.planner import make_plan
 from vision_core.training.recipe import Recipe
 
 
 def plan_for(name, speed=None, **settings):
     return make_plan(Recipe(**settings), open_dataset(name), pick_hardware("cpu"), lambda plan: speed)
+
+
+def learner_for(name, **settings):
+    plan = plan_for(name, **settings)
+    return Learner(plan, prepare_inputs(plan, open_dataset(name), lambda *_: None))
 
 
 def same_weights(first, second):
@@ -44,7 +51,7 @@ def test_the_seed_alone_decides_a_run_of_epochs(small):
 
 def test_a_run_of_epochs_ignores_the_clock(small):
     def curve(clock):
-        learner = Learner(plan_for(small, epochs=2), open_dataset(small))
+        learner = learner_for(small, epochs=2)
         list(train(learner, clock, lambda: False))
         return [(check.step, check.train_loss, check.validation_loss) for check in learner.checks]
 
@@ -61,7 +68,7 @@ def test_a_timed_run_repeats_exactly_from_its_plan(small):
 
 @pytest.mark.parametrize("slowdown", [0.4, 1, 3])
 def test_a_timed_run_keeps_its_budget_when_the_machine_changes_speed(small, slowdown):
-    learner = Learner(plan_for(small, speed=1000, seconds=10), open_dataset(small))
+    learner = learner_for(small, speed=1000, seconds=10)
 
     def clock():
         return 0.1 * min(learner.steps, 40) + 0.1 * slowdown * max(learner.steps - 40, 0)
@@ -73,7 +80,7 @@ def test_a_timed_run_keeps_its_budget_when_the_machine_changes_speed(small, slow
 def test_more_time_or_a_quicker_device_buys_a_larger_network():
     def size(speed, seconds):
         blueprint = plan_for("fashion-starter", speed, seconds=seconds).blueprint
-        return multiplications(blueprint.layers, blueprint.preprocessing.shape)
+        return multiplications(blueprint.layers, blueprint.layer_input)
 
     assert size(5000, 1) < size(5000, 30) < size(5000, 600)
     assert size(5000, 10) < size(500_000, 10)
@@ -109,8 +116,7 @@ def test_the_kept_model_has_the_lowest_validation_loss_and_early_stopping_waits(
 def test_the_test_part_steers_nothing(small, clothes):
     pixels, labels, parts = clothes
     spoiled = np.where((parts == TEST)[:, None, None, None], 255 - pixels, pixels)
-    info = DatasetInfo(name="spoiled", classes=open_dataset(small).classes)
-    save_dataset(info, spoiled, np.where(parts == TEST, 0, labels), parts)
+    store("spoiled", open_dataset(small).classes, spoiled, np.where(parts == TEST, 0, labels), parts)
     assert same_weights(*(vision_core.train(name, epochs=2, device="cpu") for name in (small, "spoiled")))
 
 
@@ -126,7 +132,7 @@ def test_the_stored_score_is_what_the_saved_model_gives(small):
 
 def test_an_epoch_shows_every_picture_with_its_own_label(small):
     dataset, plan = open_dataset(small), plan_for(small, epochs=1, shift=0, batch_size=100)
-    batches, train_part = Batches(dataset, plan), dataset.indices("train")
+    batches, train_part = Batches(*prepare_inputs(plan, dataset, None).train, plan), dataset.indices("train")
     expected = set(zip(map(bytes, dataset.pictures(train_part)), dataset.labels[train_part], strict=True))
     for epoch in range(2):
         steps = [batches[epoch * plan.steps_per_epoch + step] for step in range(plan.steps_per_epoch)]
@@ -158,7 +164,7 @@ def test_a_step_reads_nothing_back_from_the_device(small):
             operations.add(function.__name__.split(".")[0])
             return function(*args, **(kwargs or {}))
 
-    learner = Learner(plan_for(small, epochs=3), open_dataset(small))
+    learner = learner_for(small, epochs=3)
     with Recorder():
         learner.step(1.0)
     assert "convolution_backward" in operations
@@ -166,19 +172,19 @@ def test_a_step_reads_nothing_back_from_the_device(small):
 
 
 def test_the_layer_list_predicts_the_networks_cost(small):
-    learner = Learner(plan_for(small, epochs=50), open_dataset(small))
+    learner = learner_for(small, epochs=50)
     with FlopCounterMode(display=False) as counter:
-        learner.network(learner.validation[0][:2])
+        learner.network(learner.inputs.validation[0][:2])
     assert counter.get_total_flops() == 2 * 2 * multiplications(learner.plan.blueprint.layers, (1, 28, 28))
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 40, 3), (33, 17, 1), (64, 64, 3)])
+@pytest.mark.parametrize("shape", [(1, 1, 1), (5, 40, 3), (33, 17, 1), (64, 64, 3), (90, 300, 1)])
 def test_any_picture_shape_trains(shape):
     labels = np.arange(60) % 2
     noise = np.random.default_rng(0).integers(0, 60, (60, *shape))
     pixels = (noise + 150 * labels[:, None, None, None]).astype(np.uint8)
-    save_dataset(DatasetInfo(name="odd", classes=("dark", "light")), pixels, labels, np.arange(60) // 20)
-    assert vision_core.train("odd", epochs=20).scores().accuracy == 1
+    store("odd", ("dark", "light"), pixels, labels, np.arange(60) // 20)
+    assert vision_core.train("odd", recipe="scratch", epochs=20).scores().accuracy == 1
 
 
 def test_progress_is_reported_as_events(small):
@@ -192,6 +198,40 @@ def test_progress_is_reported_as_events(small):
 def test_cuda_comes_before_mps_before_the_cpu(monkeypatch, cuda, mps, expected):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "A card")
+    monkeypatch.setattr("vision_core.training.device.matrix_speed", lambda *_: 1)
     monkeypatch.setattr(torch.mps, "is_available", lambda: mps)
     assert pick_hardware().device == expected
     assert pick_hardware("cpu").device == "cpu"
+
+
+def test_a_rare_class_is_still_learned():
+    starter = open_dataset("fashion-starter")
+    # Pullovers against coats, fifty to one in training and validation, and even in the test.
+    counts = {"train": (900, 18), "validation": (100, 2), "test": (200, 200)}
+    chosen = np.concatenate(
+        [starter.indices(part, label)[:n] for part in counts for label, n in zip((2, 4), counts[part], strict=True)]
+    )
+    store(
+        "uneven",
+        ("pullover", "coat"),
+        starter.pictures(chosen),
+        starter.labels[chosen] // 4,
+        starter.rows["part"][chosen],
+    )
+    common, rare = vision_core.train("uneven", epochs=5).scores().per_class
+    assert common.accuracy > 0.8
+    assert rare.accuracy > 0.3
+
+
+def test_five_hundred_classes_train():
+    random = np.random.default_rng(0)
+    labels = np.repeat(np.arange(500), 5)
+    patterns = random.integers(0, 200, (500, 12, 12, 1))
+    pixels = (patterns[labels] + random.integers(0, 50, (2500, 12, 12, 1))).astype(np.uint8)
+    store("many", tuple(map(str, range(500))), pixels, labels, np.tile([0, 0, 0, 1, 2], 500))
+    assert vision_core.train("many", epochs=10).scores().accuracy > 0.9
+
+
+def test_a_last_batch_of_one_trains(small):
+    one_short = len(open_dataset(small).indices("train")) - 1
+    assert vision_core.train(small, epochs=8, batch_size=one_short).scores().accuracy > 0.5

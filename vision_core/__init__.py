@@ -1,31 +1,74 @@
 """Vision Lab's public API. torch is imported only when something is trained or predicted."""
 
 from collections.abc import Callable
-from typing import Any
+from contextlib import closing
+from pathlib import Path
+from typing import Any, get_args
 
+from vision_core.activity import Activity, Pace
 from vision_core.data.catalog import dataset_names, open_dataset
+from vision_core.data.dataset import Dataset, Fit
+from vision_core.data.edits import relabel, remove_pictures, rename_classes, undo
+from vision_core.data.importing import add_survey, free_name, import_survey
+from vision_core.data.receipts import file_names, summarise_dataset
+from vision_core.data.survey import survey_source
 from vision_core.errors import VisionLabError
 from vision_core.runs.records import RunRecord
 from vision_core.runs.run import Run
-from vision_core.runs.store import draft_repeat, draft_run, list_runs, open_run, own_run
+from vision_core.runs.store import delete_dataset, draft_repeat, draft_run, list_runs, open_run, own_run
 from vision_core.runs.summary import summarise
 from vision_core.training.events import Tick
 from vision_core.training.recipe import DeviceChoice, make_recipe
 
 __all__ = [
+    "Dataset",
     "Run",
     "VisionLabError",
+    "add_pictures",
     "dataset_names",
+    "delete_dataset",
+    "file_names",
+    "import_dataset",
     "list_runs",
     "open_dataset",
     "open_run",
+    "relabel",
+    "remove_pictures",
+    "rename_classes",
     "repeat",
     "resume",
     "summarise",
+    "summarise_dataset",
     "train",
+    "undo",
 ]
 
-Listener = Callable[[Tick], None]
+Listener = Callable[[Tick | Activity], None]
+
+
+def import_dataset(
+    path: str | Path,
+    name: str,
+    *,
+    fit: Fit = "stretch",
+    encoding: str = "utf-8",
+    on_progress: Listener | None = None,
+) -> Dataset:
+    """Make a dataset from a folder, a zip, a tar, or a CSV of labels with its pictures beside it."""
+    if fit not in get_args(Fit):
+        raise VisionLabError(f"fit should be 'stretch', 'pad' or 'crop'; got {fit!r}.")
+    name = free_name(name)
+    with closing(survey_source(Path(path).expanduser(), encoding)) as survey:
+        return import_survey(survey, name, fit, Pace(on_progress or _ignore))
+
+
+def add_pictures(
+    name: str, path: str | Path, *, encoding: str = "utf-8", on_progress: Listener | None = None
+) -> Dataset:
+    """Add pictures to a dataset, from anything that `import_dataset` takes."""
+    open_dataset(name)
+    with closing(survey_source(Path(path).expanduser(), encoding)) as survey:
+        return add_survey(survey, name, Pace(on_progress or _ignore))
 
 
 def train(dataset: str, *, name: str = "", on_progress: Listener | None = None, **settings: Any) -> Run:
@@ -61,3 +104,7 @@ def _ready_to_train(device: DeviceChoice) -> Callable[[Run, Listener | None], No
 
     warm_up(device)
     return execute
+
+
+def _ignore(_: Activity) -> None:
+    pass

@@ -1,9 +1,11 @@
 """The `vision-lab` command."""
 
 import json
+import math
 import os
 import runpy
 import sys
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -11,10 +13,16 @@ import typer
 
 import vision_core
 from vision_core import Run, VisionLabError, workspace
+from vision_core.activity import Activity
+from vision_core.data.checks import class_findings
+from vision_core.data.dataset import Fit
+from vision_core.data.names import counted
 from vision_core.runs.summary import summarise_listing
 from vision_core.training.events import Check, Tick
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+MOST_LISTED = 10
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, as `vision-lab runs` lists it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
@@ -37,11 +45,29 @@ def dashboard(
     runpy.run_module("streamlit", run_name="__main__")
 
 
+@app.command("import")
+def import_pictures(
+    path: Annotated[Path, typer.Argument(help="A folder, a zip, a tar, or a CSV of labels.")],
+    name: Annotated[str, typer.Option(help="What to call the dataset.")],
+    fit: Annotated[Fit, typer.Option(help="What to do with pictures of another shape.")] = "stretch",
+    encoding: Annotated[str, typer.Option(help="Of a CSV, and of file names in an old archive.")] = "utf-8",
+    add: Annotated[bool, typer.Option("--add", help="Add to the dataset of this name.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Bring in your own pictures."""
+    if add:
+        dataset = vision_core.add_pictures(name, path, encoding=encoding, on_progress=_progress)
+    else:
+        dataset = vision_core.import_dataset(path, name, fit=fit, encoding=encoding, on_progress=_progress)
+    summary = vision_core.summarise_dataset(dataset)
+    typer.echo(json.dumps(summary) if as_json else _receipt_in_words(summary))
+
+
 @app.command()
 def train(
     dataset: Annotated[str, typer.Argument(help="Such as fashion-starter or mnist-starter.")],
-    recipe: Annotated[str, typer.Option(help="Which network, and how it is trained.")] = "auto",
-    seconds: Annotated[float | None, typer.Option(help="How long to take. The default is 10.")] = None,
+    recipe: Annotated[str, typer.Option(help="auto, scratch, quick, best or finetune.")] = "auto",
+    seconds: Annotated[float | None, typer.Option(help="How long to take. From scratch, 10 unless given.")] = None,
     epochs: Annotated[int | None, typer.Option(help="Passes over the pictures, in place of a time.")] = None,
     seed: Annotated[int, typer.Option(help="Fixes every random choice.")] = 0,
     device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
@@ -49,10 +75,12 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model and score it on the test pictures."""
+    problems = list(class_findings(vision_core.open_dataset(dataset)))
+    if all(finding.kind != "untrainable" for finding in problems):  # which is refused, in one line
+        for finding in problems:
+            typer.echo(f"{finding.message} {finding.advice}", err=True)
     settings: dict[str, Any] = {"seconds": seconds, "epochs": epochs, "seed": seed, "device": device}
-    _report_end(
-        vision_core.train(dataset, recipe=recipe, name=name, on_progress=_progress, **settings), as_json
-    )
+    _report_end(vision_core.train(dataset, recipe=recipe, name=name, on_progress=_progress, **settings), as_json)
 
 
 @app.command()
@@ -108,10 +136,27 @@ def _refuse(message: str) -> NoReturn:
     sys.exit(2)
 
 
-def _progress(event: Tick) -> None:
-    if isinstance(event, Check):
+def _progress(event: Tick | Activity) -> None:
+    if isinstance(event, Activity):
+        _say_once(f"{math.floor(event.done * 10) / 10:4.0%}  {event.what}")
+    elif isinstance(event, Check):
         line = f"{event.done:4.0%}  {event.seconds:6.1f} s  epoch {event.epoch:5.1f}"
         typer.echo(f"{line}  validation accuracy {event.validation_accuracy:.1%}", err=True)
+
+
+@lru_cache(maxsize=1)
+def _say_once(line: str) -> None:
+    typer.echo(line, err=True)
+
+
+def _receipt_in_words(summary: dict[str, Any]) -> str:
+    counts = ", ".join(f"{count:,} {part}" for part, count in summary["counts"].items())
+    lines = [f"{summary['name']}: {counted(len(summary['classes']), 'class')}; {counts}", *summary["notes"]]
+    for kind in ("repaired", "skipped"):
+        lines += [f"{kind.capitalize()} {note['file']}: {note['reason']}" for note in summary[kind][:MOST_LISTED]]
+        if (more := len(summary[kind]) - MOST_LISTED) > 0:
+            lines.append(f"{more:,} more were {kind}; the Data page lists them all.")
+    return "\n".join([*lines, *summary["checks"]])
 
 
 def _report_end(run: Run, as_json: bool) -> None:

@@ -8,12 +8,12 @@ import shutil
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 from numpy.typing import NDArray
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict
@@ -102,20 +102,35 @@ def reading(path: Path) -> Iterator[None]:
 
 
 @contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder out of sight that goes when the work ends or, if the process is killed, on the next use."""
+    scratch = home() / "scratch"
+    own = scratch / uuid.uuid4().hex
+    with ExitStack() as stack:
+        with lock("scratch"):
+            for folder in scratch.glob("*/"):
+                with suppress(Timeout, OSError):
+                    with FileLock(folder / "in-use", timeout=0):
+                        pass
+                    shutil.rmtree(folder)
+            (own / "files").mkdir(parents=True)
+            stack.callback(shutil.rmtree, own, ignore_errors=True)
+            stack.enter_context(FileLock(own / "in-use"))
+        yield own / "files"
+
+
+@contextmanager
 def new_folder(destination: Path) -> Iterator[Path]:
     """Fill a folder out of sight. It appears at `destination` whole, or not at all."""
-    draft = _out_of_sight(destination)
-    draft.mkdir(parents=True)
-    try:
+    with scratch_folder() as draft:
         yield draft
-        draft.rename(destination)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        destination.parent.mkdir(exist_ok=True)
+        _patiently(lambda: draft.rename(destination))
 
 
 def remove_folder(folder: Path) -> None:
-    """Make a folder vanish in one step, so that nobody sees half of it."""
-    hidden = _out_of_sight(folder)
+    """Make a folder vanish in one step, so that nobody sees half of it. This works on a full disk too."""
+    hidden = folder.with_name(f".{uuid.uuid4().hex}")
     _patiently(lambda: folder.rename(hidden))
     shutil.rmtree(hidden)
 
@@ -128,10 +143,6 @@ def explain_os_error(error: OSError) -> str:
     if is_disk_full(error):
         return "The disk is full. Free some space, for instance by deleting old runs, and try again."
     return f"A file could not be used ({error}). Vision Lab keeps its files in {home()}."
-
-
-def _out_of_sight(folder: Path) -> Path:
-    return folder.with_name(f".{uuid.uuid4().hex}")
 
 
 def _patiently(action: Callable[[], Result]) -> Result:

@@ -23,7 +23,7 @@ def chart(figure: Figure | None, *, key: str, alt: str, on_pick: Callable[[Any],
             on_pick(value)
 
     # Plotly puts its styles in the document, where a shadow root would not see them.
-    mount = component("chart", '<div class="vl-chart" role="img"></div>', styled=False)
+    mount = component("chart", styled=False)
     mount(key=key, data={"figure": figure, "alt": alt}, on_picked_change=picked)
 
 

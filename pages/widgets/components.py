@@ -1,4 +1,4 @@
-"""Inline components, whose scripts and styles are files in `static`."""
+"""Inline components, whose markup, scripts and styles are files in `static`."""
 
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,15 @@ STATIC = Path(__file__).parent / "static"
 
 
 @st.cache_resource(show_spinner=False)
-def component(name: str, html: str, *, styled: bool) -> Any:
+def component(name: str, *, styled: bool = True) -> Any:
     return st.components.v2.component(
         name,
-        html=html,
-        js=read(f"{name}.js"),
-        css=read(f"{name}.css") if styled else None,
+        html=_read(f"{name}.html"),
+        js=_read(f"{name}.js"),
+        css=_read("controls.css") + _read(f"{name}.css") if styled else None,
         isolate_styles=styled,
     )
 
 
-def read(name: str) -> str:
+def _read(name: str) -> str:
     return (STATIC / name).read_text(encoding="utf-8")

@@ -5,12 +5,14 @@ import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
-from PIL import Image
 
 from pages.widgets.components import component
-from vision_core.data.dataset import Indices, Pixels
+from vision_core import file_names, open_dataset, relabel, remove_pictures
+from vision_core.data.dataset import Dataset, Indices, Pixels
+from vision_core.data.pictures import as_image
 
 CRISP_UP_TO = 96
 
@@ -20,38 +22,68 @@ class Caption:
     label: str = ""
     guess: str | None = None
     confidence: float | None = None
+    note: str = ""
 
 
 def gallery(
-    pictures: Pixels, captions: Sequence[Caption], *, key: str, size: int = 88, fill: bool = False
+    pictures: Pixels | Sequence[Pixels],
+    captions: Sequence[Caption],
+    *,
+    key: str,
+    size: int = 88,
+    fill: bool = False,
 ) -> None:
     """`size` is a tile's least width. `fill` stretches a few tiles across the row."""
-    tiles = [_tile(picture, caption) for picture, caption in zip(pictures, captions, strict=True)]
-    mount = component("gallery", '<div class="gallery"></div>', styled=True)
-    mount(key=key, data={"tiles": tiles, "size": size, "fill": fill})
+    _mount(key, [_tile(*pair) for pair in zip(pictures, captions, strict=True)], size, fill=fill)
+
+
+def examples(dataset: Dataset, count: int, *, size: int) -> None:
+    shown = dataset.showcase(None, count)
+    captions = [Caption(dataset.classes[label]) for label in dataset.labels[shown]]
+    gallery(dataset.pictures(shown), captions, key="examples", size=size, fill=True)
+
+
+def editable_gallery(dataset: Dataset, indices: Indices, captions: Sequence[Caption], *, key: str, size: int) -> None:
+    """Pictures of any version of a dataset. Edits go to its latest version."""
+    tiles = list(map(_tile, dataset.pictures(indices), captions, file_names(dataset, indices)))
+    classes = open_dataset(dataset.name).classes
+    if edit := _mount(key, tiles, size, fill=False, ids=dataset.ids[indices].tolist(), classes=classes):
+        if edit["label"] is None:
+            remove_pictures(dataset.name, edit["ids"])
+        else:
+            relabel(dataset.name, edit["ids"], edit["label"])
+        st.toast("Saved as a new version of the dataset. The Data page can undo it.", icon=":material/check:")
+        st.rerun()
 
 
 def one_page(indices: Indices, per_page: int, *, key: str) -> Indices:
     """Page buttons, and the indices on the chosen page. A new `key` goes back to the first page."""
     pages = math.ceil(len(indices) / per_page)
-    number = st.pagination(pages, key=f"{key}-of-{pages}") if pages > 1 else 1
+    if st.session_state.get(key, 1) > pages:  # pictures were removed
+        st.session_state[key] = max(pages, 1)
+    number = st.pagination(pages, key=key) if pages > 1 else 1
     return indices[(number - 1) * per_page : number * per_page]
 
 
-def _tile(picture: Pixels, caption: Caption) -> dict[str, object]:
-    file = io.BytesIO()
-    Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture).save(file, "PNG", compress_level=1)
-    verdict, note, alt = "", "", caption.label or "A picture"
+def _mount(key: str, tiles: list[dict[str, object]], size: int, **more: object) -> Any:
+    data = {"tiles": tiles, "size": size, **more}
+    return component("gallery")(key=key, data=data, on_edit_change=lambda: None).get("edit")
+
+
+def _tile(picture: Pixels, caption: Caption, file: str = "") -> dict[str, object]:
+    crisp, encoded = max(picture.shape) <= CRISP_UP_TO, io.BytesIO()
+    kind = "png" if crisp else "jpeg"
+    as_image(picture).save(encoded, kind, quality=85)
+    verdict, note, alt = "plain", caption.note, caption.label or "A picture"
     if caption.guess is not None:
         verdict, mark = ("right", "✓") if caption.guess == caption.label else ("wrong", "✗")
-        note = f"{mark} {caption.guess}" + (
-            "" if caption.confidence is None else f" {caption.confidence:.0%}"
-        )
+        note = f"{mark} {caption.guess}" + ("" if caption.confidence is None else f" {caption.confidence:.0%}")
         alt += f", which the model calls {caption.guess}"
     return {
-        "source": f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}",
-        "crisp": max(picture.shape) <= CRISP_UP_TO,
+        "source": f"data:image/{kind};base64,{base64.b64encode(encoded.getvalue()).decode()}",
+        "crisp": crisp,
         "alt": alt,
+        "file": file,
         "label": caption.label,
         "note": note,
         "verdict": verdict,

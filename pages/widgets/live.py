@@ -18,9 +18,7 @@ POLL_SECONDS = 0.3
 def live_view(run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Watch it learn", anchor=False)
-        st.button(
-            "Stop", icon=":material/stop:", on_click=run.stop, help="End now, and keep the best model so far."
-        )
+        st.button("Stop", icon=":material/stop:", on_click=run.stop, help="End now, and keep the best model so far.")
     _poll(run, run.dataset())
 
 
@@ -39,7 +37,11 @@ def _poll(run: Run, dataset: Dataset) -> None:
     progress = run.progress()
     text.say(_headline(record), record.dataset, record.plan.hardware.name if record.plan else "")
     latest = progress.latest if record.status == "running" else None
-    st.progress(latest.done if latest else 0.0)
+    with st.container():
+        if progress.activity and record.status == "running":
+            text.activity(progress.activity)
+        else:
+            st.progress(latest.done if latest else 0.0)
     _numbers(progress)
     learning_curves(progress, key="live")
     _guesses(progress, dataset)
@@ -49,9 +51,7 @@ def _headline(record: RunRecord) -> str:
     if record.stop_requested:
         return "Stopping, and scoring the best model so far."
     if record.status == "queued":
-        return (
-            "Waiting for its turn." if worker.hardware_name else "Warming up. This takes a few seconds, once."
-        )
+        return "Waiting for its turn." if worker.hardware else "Warming up. This takes a few seconds, once."
     if record.plan is None:
         return "Choosing a network for <b>{}</b>."
     return "Training on <b>{}</b> with this computer’s {}. It carries on if you leave this page."

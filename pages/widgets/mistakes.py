@@ -4,9 +4,10 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.chart import chart
-from pages.widgets.gallery import Caption, gallery, one_page
+from pages.widgets.gallery import Caption, editable_gallery, one_page
 from vision_core.analysis.scores import Scores
 from vision_core.data.dataset import Dataset, Indices
+from vision_core.data.names import counted
 from vision_core.figures.confusion import MOST_CLASSES, confusion_matrix
 
 SHOWN = {"Mistakes": False, "Right answers": True, "All": None}
@@ -35,12 +36,10 @@ def confusion_explorer(scores: Scores, dataset: Dataset, key: str) -> None:
     with grid.card("The pictures in that square"):
         with st.container(horizontal=True):
             for name, title in zip(keys, ("What it really is", "What the model said"), strict=True):
-                st.selectbox(
-                    title, range(len(scores.classes)), format_func=scores.classes.__getitem__, key=name
-                )
+                st.selectbox(title, range(len(scores.classes)), format_func=scores.classes.__getitem__, key=name)
         places = scores.ranked(label, guess)
         sentence = "{} of <b>{}</b> that the model called <b>{}</b>."
-        text.say(sentence, text.count(len(places), "picture"), scores.classes[label], scores.classes[guess])
+        text.say(sentence, counted(len(places), "picture"), scores.classes[label], scores.classes[guess])
         _answers(scores, dataset, places, 8, key="cell", view=f"{key}-{label}-{guess}")
 
 
@@ -57,9 +56,7 @@ def answers_card(scores: Scores, dataset: Dataset, key: str) -> None:
         _answers(scores, dataset, places, 16, key="answers", view=f"{key}-{shown}")
 
 
-def _answers(
-    scores: Scores, dataset: Dataset, places: Indices, per_page: int, *, key: str, view: str
-) -> None:
+def _answers(scores: Scores, dataset: Dataset, places: Indices, per_page: int, *, key: str, view: str) -> None:
     above = st.container()
     places = one_page(places, per_page, key=f"{key}-{view}")
     names = scores.classes
@@ -68,4 +65,4 @@ def _answers(
         for place in places
     ]
     with above:
-        gallery(dataset.pictures(scores.pictures[places]), captions, key=key, size=116)
+        editable_gallery(dataset, scores.pictures[places], captions, key=key, size=116)

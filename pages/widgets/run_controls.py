@@ -7,10 +7,10 @@ import streamlit as st
 from pages.widgets import selection, text
 from pages.widgets.navigation import go_to
 from pages.widgets.server import worker
-from vision_core import Run, list_runs
+from vision_core import Run, list_runs, open_dataset
 from vision_core.data.catalog import FIRST_DATASET
+from vision_core.data.limits import MAX_NAME_LENGTH
 from vision_core.runs.records import ACTIVE, RunRecord
-from vision_core.runs.run import MAX_NAME_LENGTH
 from vision_core.runs.store import Listing, draft_repeat, draft_run, queue_run
 from vision_core.training.recipe import MAX_EPOCHS, Recipe
 
@@ -72,6 +72,8 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
         with st.container(horizontal=True):
             if record.failure.resumable:
                 _resume_button(run)
+            if record.failure.cause == "weights" and st.button("Train from scratch instead"):
+                start(draft_run(record.dataset, Recipe(recipe="scratch")))
             if not on_train_page and st.button("Set up a new run", icon=":material/tune:"):
                 go_to("train")
     elif record.status == "interrupted":
@@ -81,6 +83,15 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
         kept = "The best model up to then was kept." if record.outcome else "It had not begun to train."
         text.notice("This run was stopped.", kept)
         _resume_button(run)
+
+
+def offer_retraining(record: RunRecord) -> None:
+    latest = open_dataset(record.dataset)
+    if latest.version != record.dataset_version:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice("The dataset has been edited since this run.", "This page shows it as it was then.")
+            if st.button("Train again", type="primary", icon=":material/replay:"):
+                start(draft_run(record.dataset, record.recipe))
 
 
 def _resume_button(run: Run) -> None:
@@ -107,10 +118,9 @@ def _menu(listing: Listing) -> None:
 
 def _train_more(run: Run) -> None:
     epochs = st.number_input("More epochs", 1, MAX_EPOCHS, 5, help=text.GLOSSARY["epoch"])
-    last = run.progress().checks[-1]
-    st.caption(
-        f"About {text.duration(max(1, epochs * last.seconds / last.epoch))}. The better model is kept."
-    )
+    first, *_, last = run.progress().checks
+    seconds = max(1, epochs * (last.seconds - first.seconds) / last.epoch)
+    st.caption(f"About {text.duration(seconds)}. The better model is kept.")
     if st.button("Train further", type="primary"):
         run.requeue(epochs)
         watch(run)

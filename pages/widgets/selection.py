@@ -6,9 +6,11 @@ from pages.widgets import text
 from vision_core import Run, VisionLabError, dataset_names, list_runs, open_dataset, open_run
 from vision_core.data.catalog import FIRST_DATASET
 from vision_core.data.dataset import Dataset
+from vision_core.data.names import counted
 from vision_core.runs.store import Listing
 
-KEYS = ("dataset", "run")
+# The last two are an import that is being set up, and one that is under way.
+KEYS = ("dataset", "run", "bring", "job")
 
 
 def follow_url() -> None:
@@ -38,11 +40,11 @@ def selected_run() -> Run | None:
         return None
 
 
-def pick_dataset() -> Dataset:
+def pick_dataset(width: int = 280) -> Dataset:
     names = dataset_names()
     if st.session_state.get("dataset") not in names:
         select(dataset=FIRST_DATASET)
-    _picker("Dataset", "dataset", {name: name for name in names}, width=280)
+    _picker("Dataset", "dataset", {name: name for name in names}, width=width)
     return open_dataset(st.session_state["dataset"])
 
 
@@ -64,8 +66,10 @@ def describe(listing: Listing) -> str:
     record, tag = listing.record, f"#{listing.run.id[-4:]}"
     if record is None:
         return f"Damaged run · {listing.run.id}"
-    length = text.count(record.recipe.epochs, "epoch") if record.recipe.epochs else None
-    name = record.name or f"{record.dataset}, {length or text.duration(record.recipe.budget or 0)}"
+    recipe = record.recipe
+    length = counted(recipe.epochs, "epoch") if recipe.epochs else recipe.seconds and text.duration(recipe.seconds)
+    how = length if recipe.recipe in ("auto", "scratch") else recipe.recipe
+    name = record.name or (f"{record.dataset}, {how}" if how else record.dataset)
     status = "" if record.status == "finished" else f" · {record.status}"
     return f"{name}{status} · {record.created.astimezone():%d %b %H:%M} · {tag}"
 

@@ -9,7 +9,8 @@ from pages.widgets.text import GLOSSARY
 from vision_core.data.dataset import Dataset
 from vision_core.training import recipe
 from vision_core.training.augment import preview
-from vision_core.training.auto import LEARNING_RATES, usual_shift
+from vision_core.training.pretrained import HEAD_RATES, fine_tuning_preprocessing
+from vision_core.training.scratch import LEARNING_RATES, scratch_preprocessing, usual_shift
 
 OPTIMIZERS = {"muon": "Muon", "adam": "Adam", "sgd": "SGD with momentum"}
 SCHEDULES = {
@@ -20,13 +21,12 @@ SCHEDULES = {
 PREVIEWS = 6
 
 
-def advanced_settings(dataset: Dataset) -> dict[str, Any]:
+def advanced_settings(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
+    rates = LEARNING_RATES if name == "scratch" else HEAD_RATES
 
     def ask(widget: Any, name: str, label: str, hint: str, empty: str = "Automatic", **options: Any) -> None:
-        chosen[name] = widget(
-            label, help=hint, placeholder=empty, key=name, persist_state="session", **options
-        )
+        chosen[name] = widget(label, help=hint, placeholder=empty, key=name, persist_state="session", **options)
 
     def whole(name: str, label: str, hint: str, least: int, most: int, empty: str = "Automatic") -> None:
         ask(st.number_input, name, label, hint, empty, min_value=least, max_value=most, value=None)
@@ -37,14 +37,17 @@ def advanced_settings(dataset: Dataset) -> dict[str, Any]:
     with st.grid(4, min_column_width=220):
         whole("epochs", "Epochs", f"{GLOSSARY['epoch']} Takes the place of the time.", 1, recipe.MAX_EPOCHS)
         choice(
-            "optimizer", "Optimizer", "The rule that turns mistakes into changes to the model.", OPTIMIZERS
+            "optimizer",
+            "Optimizer",
+            "The rule that turns mistakes into changes to the model.",
+            {key: OPTIMIZERS[key] for key in rates},
         )
         ask(
             st.number_input,
             "learning_rate",
             "Learning rate",
             "The size of each change. Too low learns slowly; too high never settles.",
-            f"Automatic ({LEARNING_RATES[chosen['optimizer'] or 'muon']:g})",
+            f"Automatic ({rates[chosen['optimizer'] or next(iter(rates))]:g})",
             min_value=1e-8,
             max_value=recipe.MAX_LEARNING_RATE,
             value=None,
@@ -64,32 +67,37 @@ def advanced_settings(dataset: Dataset) -> dict[str, Any]:
             "0",
         )
 
-    st.markdown(
-        "**Augmentation**", help="Small random changes to the pictures, so the model cannot memorise them."
-    )
+    if name in ("scratch", "finetune"):
+        chosen |= _augmentation(dataset, name)
+    return {setting: value for setting, value in chosen.items() if value is not None}
+
+
+def _augmentation(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
+    st.markdown("**Augmentation**", help="Small random changes to the pictures, so the model cannot memorise them.")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        with st.container(width=220):
-            shift = (
-                "Each picture moves by up to this many pixels. Automatic shifts in runs of 3 epochs or more."
-            )
-            whole("shift", "Shift, in pixels", shift, 0, recipe.MAX_SHIFT)
+        shift = st.number_input(
+            "Shift, in pixels",
+            0,
+            recipe.MAX_SHIFT,
+            value=None,
+            placeholder="Automatic",
+            help="Each picture moves by up to this much. Automatic shifts in runs from scratch of 3 epochs or more.",
+            key="shift",
+            persist_state="session",
+            width=220,
+        )
         if dataset.info.never_mirror:
-            st.toggle(
-                "Mirror left to right", disabled=True, help="Never for digits: a mirrored 2 is not a 2."
-            )
+            mirror = st.toggle("Mirror left to right", disabled=True, help="Never for digits: a mirrored 2 is not a 2.")
         else:
             hint = "Only for things that mean the same in a mirror. Never for digits or writing."
-            chosen["mirror"] = st.toggle(
-                "Mirror left to right", help=hint, key="mirror", persist_state="session"
-            )
-    _preview(dataset, chosen["shift"], chosen.get("mirror", False))
-    return {name: value for name, value in chosen.items() if value is not None}
+            mirror = st.toggle("Mirror left to right", help=hint, key="mirror", persist_state="session")
 
-
-def _preview(dataset: Dataset, shift: int | None, mirror: bool) -> None:
+    if not dataset.class_counts("train").any():
+        return {}
+    size = scratch_preprocessing(dataset) if name == "scratch" else fine_tuning_preprocessing(dataset)
+    automatic = usual_shift(size.height, size.width) if name == "scratch" else 0
     # The last class is as good as any, and in the clothes it is a boot, which shows a mirror well.
-    original = dataset.pictures(dataset.showcase("train", len(dataset.classes))[-1:])[0]
-    shift = usual_shift(*dataset.shape[:2]) if shift is None else shift
-    pictures = preview(original, shift, mirror, 1 + PREVIEWS)
-    pictures[0] = original
+    original = size.resize(dataset.pictures(dataset.showcase(None, len(dataset.classes))[-1:]))[0]
+    pictures = [original, *preview(original, automatic if shift is None else shift, mirror, PREVIEWS)]
     gallery(pictures, [Caption("Original"), *[Caption("As trained")] * PREVIEWS], key="augmentation")
+    return {"shift": shift, "mirror": mirror}

@@ -5,6 +5,8 @@ from typing import Literal
 
 import streamlit as st
 
+from vision_core.activity import Activity
+
 GLOSSARY = {
     "accuracy": "The share of pictures that the model names correctly.",
     "loss": "How wrong the model's answers are. A confident mistake counts most. Lower is better.",
@@ -19,6 +21,20 @@ GLOSSARY = {
     "recall": "Of the pictures in this class, the share that the model got right. Also called recall.",
     "precision": "Of the pictures that the model gave this name, the share that deserved it.",
     "f1": "Accuracy and precision in one number. It is high only when both are.",
+}
+ENCODINGS = {
+    "utf-8": "Unicode (UTF-8)",
+    "utf-16": "Unicode (UTF-16)",
+    "cp1252": "Western European spreadsheet",
+    "cp850": "Western European zip",
+    "cp1250": "Central European spreadsheet",
+    "cp852": "Central European zip",
+    "cp1251": "Cyrillic spreadsheet",
+    "cp866": "Cyrillic zip",
+    "cp932": "Japanese",
+    "gbk": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
 }
 PART_NAMES = {"train": "Training", "validation": "Validation", "test": "Test"}
 
@@ -39,5 +55,7 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s" if rest else f"{minutes} min"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def activity(work: Activity) -> None:
+    left = "" if work.seconds_left is None else f" About {duration(max(work.seconds_left, 1))} left."
+    say("{}.{}", work.what, left, look="lead")
+    st.progress(work.done)

@@ -91,9 +91,7 @@ class Scores:
         mistakes = self.confusion - np.diag(self.confusion.diagonal())
         return divmod(int(mistakes.argmax()), len(self.classes)) if mistakes.any() else None
 
-    def ranked(
-        self, label: int | None = None, guess: int | None = None, right: bool | None = None
-    ) -> Indices:
+    def ranked(self, label: int | None = None, guess: int | None = None, right: bool | None = None) -> Indices:
         """Places of the pictures that match, mistakes first and the most confident first."""
         is_right = self.guesses == self.labels
         order = np.lexsort((-self.confidence, is_right))

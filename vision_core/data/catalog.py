@@ -6,16 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from vision_core import workspace
-from vision_core.data.dataset import Dataset, DatasetInfo, dataset_folder, read_dataset, save_dataset
+from vision_core.data.dataset import Dataset, DatasetInfo, Frame, dataset_folder, read_dataset, save_dataset
+from vision_core.data.names import plain
 from vision_core.errors import DamagedError, VisionLabError
 
 STARTER_FOLDER = Path(__file__).parent / "starters"
 FIRST_DATASET = "fashion-starter"
+STARTER_FRAME = Frame(height=28, width=28, channels=1)
 STARTERS = {
     info.name: info
     for info in (
         DatasetInfo(
             name=FIRST_DATASET,
+            frame=STARTER_FRAME,
             classes=(
                 "T-shirt/top",
                 "Trouser",
@@ -33,6 +36,7 @@ STARTERS = {
         ),
         DatasetInfo(
             name="mnist-starter",
+            frame=STARTER_FRAME,
             classes=tuple("0123456789"),
             description="Handwritten digits: a sample of 12,000 of the 70,000 pictures in MNIST.",
             credit="Published by Yann LeCun, Corinna Cortes and Christopher Burges; CC BY-SA 3.0.",
@@ -50,7 +54,9 @@ def dataset_names() -> list[str]:
     return [*STARTERS, *sorted(stored - STARTERS.keys())]
 
 
-def open_dataset(name: str, version: int = 1) -> Dataset:
+def open_dataset(name: str, version: int | None = None) -> Dataset:
+    """The latest version, unless one is named."""
+    name = plain(name)
     folder = dataset_folder(name)
     if not folder.exists():
         if name not in STARTERS:
@@ -63,4 +69,4 @@ def _unpack_starter(info: DatasetInfo) -> None:
     # A copy in the workspace keeps earlier runs true even if a later release ships other pictures.
     with workspace.lock(info.name), np.load(STARTER_FOLDER / f"{info.name}.npz") as shipped:
         if not dataset_folder(info.name).exists():
-            save_dataset(info, shipped["pixels"], shipped["labels"], shipped["parts"])
+            save_dataset(info, shipped["pixels"], shipped["labels"], shipped["parts"], shipped["groups"])

@@ -1,8 +1,10 @@
-"""A dataset in the workspace: decoded pictures, each with a label and a part."""
+"""A dataset in the workspace: decoded pictures, each with a label and a part.
 
-import hashlib
-import re
+Pictures come in chunks, one for each import, that never change. A version is a small table over them.
+"""
+
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -10,36 +12,54 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vision_core import workspace
-from vision_core.errors import VisionLabError
+from vision_core.data.names import folder_name
+from vision_core.errors import DamagedError, VisionLabError
 
 Part = Literal["train", "validation", "test"]
 PARTS: tuple[Part, ...] = get_args(Part)
-TRAIN, VALIDATION, TEST = range(3)
+# A picture is set aside when a copy of it is in another part.
+TRAIN, VALIDATION, TEST, ASIDE, UNASSIGNED = range(5)
 
+Fit = Literal["stretch", "pad", "crop"]
 Pixels = NDArray[np.uint8]  # pictures × height × width × channels
 Indices = NDArray[np.int64]
+Rows = NDArray[np.void]
 
-# One row a picture: its place in the pixel file, its class and its part.
-ROW = np.dtype([("picture", "<i8"), ("label", "<i8"), ("part", "u1")])
+# A picture's id is its chunk's number times this, plus its place there. It is the same in every version.
+CHUNK = 2**32
+# Copies and near-copies share a group.
+ROW = np.dtype([("id", "<i8"), ("label", "<i8"), ("part", "u1"), ("group", "<i8")])
+
+
+class Frame(workspace.Frozen):
+    """The shape that every picture is brought to, and how."""
+
+    height: int
+    width: int
+    channels: Literal[1, 3]
+    fit: Fit = "stretch"
 
 
 class DatasetInfo(workspace.Stored):
     name: str
     classes: tuple[str, ...]
+    frame: Frame
     description: str = ""
     credit: str = ""
     # Digits and letters mean something else, or nothing, in a mirror.
     never_mirror: bool = False
+    change: str = ""  # the edit that made this version
+    undo_to: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """One version of a dataset. Indices count its rows."""
 
-    info: DatasetInfo
+    folder: Path
     version: int
-    rows: NDArray[np.void]
-    _pixels: Pixels
+    info: DatasetInfo
+    rows: Rows
 
     @property
     def name(self) -> str:
@@ -49,15 +69,18 @@ class Dataset:
     def classes(self) -> tuple[str, ...]:
         return self.info.classes
 
-    @property
+    @cached_property
+    def ids(self) -> Indices:
+        return np.ascontiguousarray(self.rows["id"])
+
+    @cached_property
     def labels(self) -> Indices:
-        return self.rows["label"]
+        return np.ascontiguousarray(self.rows["label"])
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        """Height, width and channels of every picture."""
-        _, height, width, channels = self._pixels.shape
-        return height, width, channels
+        frame = self.info.frame
+        return frame.height, frame.width, frame.channels
 
     def indices(self, part: Part | None = None, label: int | None = None) -> Indices:
         chosen = np.ones(len(self.rows), dtype=bool)
@@ -68,12 +91,18 @@ class Dataset:
         return np.flatnonzero(chosen)
 
     def pictures(self, indices: Indices) -> Pixels:
-        return np.asarray(self._pixels[self.rows["picture"][indices]])
+        chunks, places = np.divmod(self.ids[indices], CHUNK)
+        pictures = np.empty((len(places), *self.shape), np.uint8)
+        for chunk in np.unique(chunks):
+            # Mapped anew each time, so that a pass over a large dataset does not pile up in memory.
+            pixels = workspace.read_array(pixels_path(self.folder, chunk), mapped=True)
+            pictures[chunks == chunk] = pixels[places[chunks == chunk]]
+        return pictures
 
     def class_counts(self, part: Part | None = None) -> Indices:
         return np.bincount(self.labels[self.indices(part)], minlength=len(self.classes))
 
-    def showcase(self, part: Part, count: int) -> Indices:
+    def showcase(self, part: Part | None, count: int | None = None) -> Indices:
         """Up to `count` pictures that take the classes in turn. Always the same ones."""
         indices = self.indices(part)
         by_class = indices[np.argsort(self.labels[indices], kind="stable")]
@@ -83,28 +112,46 @@ class Dataset:
 
 
 def dataset_folder(name: str) -> Path:
-    # The digest keeps apart names that a file system would confuse; the rest is for people.
-    readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40]
-    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
-    return workspace.home() / "datasets" / f"{readable}-{digest}"
+    return workspace.home() / "datasets" / folder_name(name)
 
 
-def save_dataset(info: DatasetInfo, pixels: Pixels, labels: Indices, parts: Indices) -> None:
-    destination = dataset_folder(info.name)
-    if destination.exists():
-        raise VisionLabError(f"There is already a dataset called {info.name!r}. Choose another name.")
-    rows = np.empty(len(pixels), ROW)
-    rows["picture"], rows["label"], rows["part"] = np.arange(len(pixels)), labels, parts
-    with workspace.new_folder(destination) as folder:
-        workspace.write_array(folder / "pixels.npy", pixels)
-        workspace.write_array(folder / "version-1.npy", rows)
-        workspace.write_record(folder / "version-1.json", info)
+def pixels_path(folder: Path, chunk: int) -> Path:
+    return folder / f"pixels-{chunk}.npy"
 
 
-def read_dataset(folder: Path, version: int = 1) -> Dataset:
-    return Dataset(
-        workspace.read_record(folder / f"version-{version}.json", DatasetInfo),
-        version,
-        workspace.read_array(folder / f"version-{version}.npy"),
-        workspace.read_array(folder / "pixels.npy", mapped=True),
-    )
+def make_rows(ids: Indices, labels: Indices, parts: Indices, groups: Indices) -> Rows:
+    rows = np.empty(len(ids), ROW)
+    rows["id"], rows["label"], rows["part"], rows["group"] = ids, labels, parts, groups
+    return rows
+
+
+def require_new_name(name: str) -> None:
+    if dataset_folder(name).exists():
+        raise VisionLabError(f"There is already a dataset called {name!r}. Choose another name.")
+
+
+def save_dataset(info: DatasetInfo, pixels: Pixels, labels: Indices, parts: Indices, groups: Indices) -> None:
+    """Store pictures that are already decoded and split."""
+    require_new_name(info.name)
+    with workspace.new_folder(dataset_folder(info.name)) as folder:
+        workspace.write_array(pixels_path(folder, 1), pixels)
+        write_version(folder, 1, info, make_rows(CHUNK + np.arange(len(pixels)), labels, parts, groups))
+
+
+def write_version(folder: Path, version: int, info: DatasetInfo, rows: Rows) -> None:
+    # The record comes last: a version exists once it has one.
+    workspace.write_array(folder / f"version-{version}.npy", rows)
+    workspace.write_record(folder / f"version-{version}.json", info)
+
+
+def latest_version(folder: Path) -> int:
+    versions = [int(path.stem.removeprefix("version-")) for path in folder.glob("version-*[0-9].json")]
+    if not versions:
+        raise DamagedError(f"The dataset in {folder.name} is missing or damaged.")
+    return max(versions)
+
+
+def read_dataset(folder: Path, version: int | None = None) -> Dataset:
+    version = version or latest_version(folder)
+    info = workspace.read_record(folder / f"version-{version}.json", DatasetInfo)
+    return Dataset(folder, version, info, workspace.read_array(folder / f"version-{version}.npy"))

@@ -1,25 +1,92 @@
 """The IDX files that MNIST and Fashion-MNIST come in."""
 
 import gzip
+import hashlib
 import math
-from pathlib import Path
-from typing import Any
+import re
+from functools import partial
+from typing import IO, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vision_core.data import limits
+from vision_core.data.catalog import FIRST_DATASET, STARTERS
+from vision_core.data.dataset import TEST, UNASSIGNED
+from vision_core.data.items import Item, Survey
+from vision_core.data.layout import part_named
+from vision_core.data.pictures import UnreadableError, to_bytes_range
+from vision_core.data.sources import Entry
 from vision_core.errors import VisionLabError
 
 NUMBER_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+FILE_NAME = re.compile(r"(?P<set>.*)[-_.](?P<kind>images|labels)[-_.]idx\d[-_.]\w+( ?\(\d\))?(\.gz)?", re.IGNORECASE)
+# Fashion-MNIST's files are named as MNIST's are. Only their labels tell them apart.
+FASHION_LABEL_DIGESTS = ("657fbd221bfc9f41", "3d0e6c6ea990b53b")
 
 
-def read_idx(path: Path) -> NDArray[Any]:
-    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    if len(content) < 4 or content[:2] != b"\0\0" or content[2] not in NUMBER_TYPES:
-        raise VisionLabError(f"{path.name} is not an IDX file.")
-    start = 4 + 4 * content[3]
-    shape = [int.from_bytes(content[at : at + 4], "big") for at in range(4, start, 4)]
-    numbers = np.dtype(NUMBER_TYPES[content[2]])
-    if len(content) != start + math.prod(shape) * numbers.itemsize:
-        raise VisionLabError(f"{path.name} is not as long as its header says. Fetch it again.")
-    return np.frombuffer(content, numbers, offset=start).reshape(shape)
+def read_idx(entry: Entry) -> NDArray[Any]:
+    try:
+        with entry.open() as stored:
+            zipped = stored.read(2) == b"\x1f\x8b"
+            stored.seek(0)
+            return _parse(cast(IO[bytes], gzip.GzipFile(fileobj=stored)) if zipped else stored)
+    except UnreadableError as error:
+        raise VisionLabError(f"{entry.name} is {error}. Fetch it again.") from None
+
+
+def survey_idx(entries: list[Entry], survey: Survey) -> bool:
+    """Add the pictures of any IDX files to `survey`, and say whether there were such files."""
+    found = {
+        (match["set"].lower(), match["kind"].lower()): entry
+        for entry in entries
+        if (match := FILE_NAME.fullmatch(entry.path[-1]))
+    }
+    sets = {name: _read_set(name, found) for name in sorted({name for name, _ in found})}
+    digests = {hashlib.sha256(labels.astype("u1").tobytes()).hexdigest()[:16] for _, labels in sets.values()}
+    fashion = not digests.isdisjoint(FASHION_LABEL_DIGESTS)
+    for name, (pictures, labels) in sets.items():
+        last_word = re.split("[-_]", name)[-1]
+        part = TEST if last_word == "t10k" else part_named(last_word)
+        survey.items += [
+            Item(
+                f"{name}/{number:06}",
+                STARTERS[FIRST_DATASET].classes[label] if fashion else str(label),
+                UNASSIGNED if part is None else part,
+                partial(pictures.__getitem__, number),
+            )
+            for number, label in enumerate(labels.tolist())
+        ]
+    if sets:
+        numbers = sorted({label for _, labels in sets.values() for label in labels.tolist()})
+        survey.class_order = STARTERS[FIRST_DATASET].classes if fashion else tuple(map(str, numbers))
+        survey.never_mirror = not fashion
+        survey.notes.append("Read as Fashion-MNIST." if fashion else "Read from IDX files, the format of MNIST.")
+    return bool(sets)
+
+
+def _read_set(name: str, found: dict[tuple[str, str], Entry]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    for kind in ("images", "labels"):
+        if (name, kind) not in found:
+            raise VisionLabError(f"The IDX file {name}-{kind} is missing. Bring the images and labels together.")
+    pictures, labels = read_idx(found[name, "images"]), read_idx(found[name, "labels"])
+    if pictures.ndim == 3:
+        pictures = pictures[..., None]
+    if pictures.ndim != 4 or pictures.shape[3] not in (1, 3) or labels.shape != pictures.shape[:1]:
+        raise VisionLabError(f"The IDX files {name}-images and {name}-labels do not hold one label a picture.")
+    if pictures.dtype != np.uint8:
+        pictures = to_bytes_range(np.nan_to_num(pictures), sixteen_bit=False)
+    return pictures, labels.astype(np.int64)
+
+
+def _parse(file: IO[bytes]) -> NDArray[Any]:
+    head = file.read(4)
+    if len(head) < 4 or head[:2] != b"\0\0" or head[2] not in NUMBER_TYPES or not 1 <= head[3] <= 4:
+        raise UnreadableError("not an IDX file")
+    shape = [int.from_bytes(file.read(4), "big") for _ in range(head[3])]
+    limits.require_picture_count(shape[0])
+    numbers = np.dtype(NUMBER_TYPES[head[2]])
+    size = math.prod(shape) * numbers.itemsize
+    if not 0 < size <= limits.MAX_FILE_BYTES or len(content := file.read(size + 1)) != size:
+        raise UnreadableError("not as long as its header says")
+    return np.frombuffer(content, numbers).reshape(shape)

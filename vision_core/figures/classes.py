@@ -34,9 +34,7 @@ def class_accuracy(scores: Scores) -> Figure:
     """Weakest class first. One with no test pictures gets words in place of a bar."""
     ranked = sorted(scores.per_class, key=lambda score: (score.accuracy is None, score.accuracy))[:MOST_BARS]
     labels = [
-        "no test pictures"
-        if score.accuracy is None
-        else f"{score.accuracy:.1%} ({score.right} of {score.pictures})"
+        "no test pictures" if score.accuracy is None else f"{score.accuracy:.1%} ({score.right} of {score.pictures})"
         for score in ranked
     ]
     return _share_chart([score.name for score in ranked], [score.accuracy for score in ranked], labels)
@@ -55,9 +53,7 @@ def _share_chart(names: Sequence[str], shares: Sequence[float | None], labels: S
         "insidetextfont": {"color": "white"},
         "marker": {"color": BLUE},
     }
-    return _chart(
-        [bars], names, {"tickformat": ".0%", "range": [0, 1]}, margin={"l": 8, "r": 24, "t": 4, "b": 8}
-    )
+    return _chart([bars], names, {"tickformat": ".0%", "range": [0, 1]}, margin={"l": 8, "r": 24, "t": 4, "b": 8})
 
 
 def _bars(names: Sequence[str], values: Sequence[float], hover: str) -> Figure:

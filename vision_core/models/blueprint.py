@@ -1,23 +1,56 @@
 """All that a model is, apart from its weights. It is stored in the same file as they are."""
 
+import numpy as np
+from PIL import Image
+
+from vision_core.data.dataset import Frame, Pixels
+from vision_core.data.pictures import as_image
+from vision_core.models.backbones import BACKBONES, Backbone
 from vision_core.models.layers import Layer, Shape
 from vision_core.workspace import Frozen, Stored
 
 
 class Preprocessing(Frozen):
-    """The pictures that a model takes, and how their 0..1 values are scaled, channel by channel."""
+    """A file is read into `frame`, resized to `height` × `width`, and its 0..1 values scaled by channel."""
 
+    frame: Frame
     height: int
     width: int
     mean: tuple[float, ...]
     deviation: tuple[float, ...]
 
+    def resize(self, pictures: Pixels) -> Pixels:
+        if pictures.shape[1:3] == (self.height, self.width):
+            return pictures
+        resized = np.empty((len(pictures), self.height, self.width, pictures.shape[3]), np.uint8)
+        for picture, place in zip(pictures, resized, strict=True):
+            image = as_image(picture).resize((self.width, self.height), Image.Resampling.BICUBIC)
+            place[:] = np.asarray(image).reshape(place.shape)
+        return resized
+
+
+class Pretrained(Frozen):
+    name: str
+    # A frozen backbone runs once for each picture, and its weights stay out of the model's file.
+    frozen: bool
+
     @property
-    def shape(self) -> Shape:
-        return (len(self.mean), self.height, self.width)
+    def backbone(self) -> Backbone:
+        return BACKBONES[self.name]
 
 
 class Blueprint(Stored):
     classes: tuple[str, ...]
     preprocessing: Preprocessing
-    layers: tuple[Layer, ...]
+    pretrained: Pretrained | None = None
+    layers: tuple[Layer, ...]  # the whole network, or what follows the backbone
+
+    @property
+    def frozen_backbone(self) -> Backbone | None:
+        return self.pretrained.backbone if self.pretrained and self.pretrained.frozen else None
+
+    @property
+    def layer_input(self) -> Shape:
+        if self.pretrained:
+            return (self.pretrained.backbone.features,)
+        return (self.preprocessing.frame.channels, self.preprocessing.height, self.preprocessing.width)

@@ -1,6 +1,7 @@
 """A trained model that predicts. Test scores come from this class too."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -11,15 +12,14 @@ from numpy.typing import NDArray
 from vision_core.data.dataset import Pixels
 from vision_core.errors import VisionLabError
 from vision_core.models.blueprint import Blueprint
+from vision_core.models.encoder import FrozenEncoder
 from vision_core.models.network import Network
 from vision_core.models.tensor_file import read_tensors, write_tensors
 
 
 class Classifier:
-    def __init__(
-        self, blueprint: Blueprint, weights: Mapping[str, torch.Tensor], device: str = "cpu"
-    ) -> None:
-        self.blueprint = blueprint
+    def __init__(self, blueprint: Blueprint, weights: Mapping[str, torch.Tensor], device: str = "cpu") -> None:
+        self.blueprint, self.device = blueprint, device
         self.network = Network(blueprint).to(device)
         self.network.load_state_dict(weights)
 
@@ -37,10 +37,23 @@ class Classifier:
 
     def probabilities(self, pictures: Pixels) -> NDArray[np.float32]:
         """Pictures × classes, for uint8 pictures of count × height × width × channels."""
-        channels, height, width = self.blueprint.preprocessing.shape
-        if pictures.dtype != np.uint8 or pictures.shape[1:] != (height, width, channels):
+        preprocessing = self.blueprint.preprocessing
+        frame = preprocessing.frame
+        if pictures.dtype != np.uint8 or pictures.shape[1:] != (frame.height, frame.width, frame.channels):
             raise VisionLabError(
-                f"pictures must be uint8 of shape (count, {height}, {width}, {channels}); "
+                f"pictures must be uint8 of shape (count, {frame.height}, {frame.width}, {frame.channels}); "
                 f"got {pictures.dtype} of shape {pictures.shape}."
             )
-        return self.network.score(torch.tensor(np.ascontiguousarray(pictures))).softmax(1).cpu().numpy()
+        pictures = np.require(pictures, requirements=["C", "W"])
+        if self._encoder:
+            return self.answer(self._encoder(pictures))
+        return self.answer(torch.from_numpy(preprocessing.resize(pictures)))
+
+    def answer(self, inputs: torch.Tensor) -> NDArray[np.float32]:
+        """Probabilities for pictures that are already resized or, with a frozen backbone, encoded."""
+        return self.network.score(inputs).softmax(1).cpu().numpy()
+
+    @cached_property
+    def _encoder(self) -> FrozenEncoder | None:
+        backbone = self.blueprint.frozen_backbone
+        return FrozenEncoder(backbone, self.blueprint.preprocessing, self.device) if backbone else None

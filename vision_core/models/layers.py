@@ -42,6 +42,17 @@ class Norm(Frozen):
     kind: Literal["norm"] = "norm"
 
 
+class Standardise(Frozen):
+    """Gives each feature zero mean and about unit deviation, as measured on training pictures."""
+
+    kind: Literal["standardise"] = "standardise"
+
+
+class Dropout(Frozen):
+    kind: Literal["dropout"] = "dropout"
+    share: Annotated[float, Field(ge=0, lt=1)]
+
+
 class Relu(Frozen):
     kind: Literal["relu"] = "relu"
 
@@ -56,7 +67,9 @@ class Dense(Frozen):
     start: Literal["random", "zero"] = "random"
 
 
-Layer = Annotated[Whiten | Conv | Pool | Norm | Relu | Flatten | Dense, Field(discriminator="kind")]
+Layer = Annotated[
+    Whiten | Conv | Pool | Norm | Standardise | Dropout | Relu | Flatten | Dense, Field(discriminator="kind")
+]
 
 
 def shapes(layers: Sequence[Layer], picture: Shape) -> list[Shape]:
@@ -95,5 +108,5 @@ def _output_shape(layer: Layer, shape: Shape) -> Shape:
             return (math.prod(shape),)
         case Dense():
             return (layer.units,)
-        case Norm() | Relu():
+        case Norm() | Standardise() | Dropout() | Relu():
             return shape

@@ -5,46 +5,82 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vision_core.models.blueprint import Blueprint
-from vision_core.models.layers import Conv, Dense, Flatten, Layer, Norm, Pool, Relu, Shape, Whiten, shapes
+from vision_core.models.encoder import FEATURE_BATCH, Features, Scale
+from vision_core.models.layers import (
+    Conv,
+    Dense,
+    Dropout,
+    Flatten,
+    Layer,
+    Norm,
+    Pool,
+    Relu,
+    Shape,
+    Standardise,
+    Whiten,
+    shapes,
+)
 
 
 class Network(nn.Module):
-    """uint8 pictures (count × height × width × channels) in, one score a class out.
+    """Resized uint8 pictures in, or a frozen backbone's features; one score a class out.
 
     Scaling happens inside, so that training, scoring and prediction cannot do it differently.
     """
 
-    mean: Tensor
-    deviation: Tensor
-
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint, *, untrained: bool = False) -> None:
+        """`untrained` starts a backbone from its published weights; otherwise weights are loaded next."""
         super().__init__()
-        preprocessing = blueprint.preprocessing
-        self.register_buffer("mean", 255 * torch.tensor(preprocessing.mean), persistent=False)
-        self.register_buffer("deviation", 255 * torch.tensor(preprocessing.deviation), persistent=False)
-        flow = shapes(blueprint.layers, preprocessing.shape)
+        size, pretrained = blueprint.preprocessing, blueprint.pretrained
+        self.encoder: nn.Module
+        # Batches that fit the processor's cache are quicker to score than large ones.
+        if pretrained is None:
+            self.encoder, self.scoring_batch = Scale(size), max(1, 200_000 // (size.height * size.width))
+        elif pretrained.frozen:
+            self.encoder, self.scoring_batch = nn.Identity(), 1024
+        else:
+            self.encoder, self.scoring_batch = (
+                Features(pretrained.backbone, size, pretrained=untrained),
+                FEATURE_BATCH,
+            )
+        flow = shapes(blueprint.layers, blueprint.layer_input)
         self.layers = nn.Sequential(*map(_build, blueprint.layers, flow, flow[1:]))
         self.to(memory_format=torch.channels_last)
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        scores: Tensor = self.layers(self.preprocess(pictures))
+    def forward(self, inputs: Tensor) -> Tensor:
+        scores: Tensor = self.layers(self.encoder(inputs))
         return scores
 
-    def preprocess(self, pictures: Tensor) -> Tensor:
-        # The permuted view is already channels-last, which convolutions run fastest on.
-        return ((pictures - self.mean) / self.deviation).permute(0, 3, 1, 2)
-
-    def fit_whitening(self, pictures: Tensor) -> None:
-        if isinstance(first := self.layers[0], Whitening):
-            first.fit(self.preprocess(pictures))
+    @torch.no_grad()
+    def fit_first_layer(self, inputs: Tensor) -> None:
+        if isinstance(first := self.layers[0], Whitening | Standardising):
+            first.fit(torch.cat([self.encoder(batch) for batch in inputs.split(self.scoring_batch)]).cpu())
 
     @torch.no_grad()
-    def score(self, pictures: Tensor) -> Tensor:
+    def score(self, inputs: Tensor) -> Tensor:
         """Scores in evaluation mode, for any number of pictures."""
         self.eval()
-        # Batches that fit the processor's cache are quicker than large ones.
-        batch = max(1, 200_000 // (pictures.shape[1] * pictures.shape[2]))
-        return torch.cat([self(part.to(self.mean.device)) for part in pictures.split(batch)]).float()
+        device = next(self.parameters()).device
+        return torch.cat([self(batch.to(device)) for batch in inputs.split(self.scoring_batch)]).float()
+
+
+class Standardising(nn.Module):
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(features))
+        self.register_buffer("deviation", torch.ones(features))
+
+    def fit(self, features: Tensor) -> None:
+        variance, mean = torch.var_mean(features, dim=0)
+        self.mean.copy_(mean)
+        # With few pictures a feature can seem constant by chance, so none is magnified without limit.
+        self.deviation.copy_((variance + 0.1 * variance.mean() + 1e-8).sqrt())
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features - self.mean) / self.deviation
 
 
 class Whitening(nn.Conv2d):
@@ -77,6 +113,10 @@ def _build(layer: Layer, before: Shape, after: Shape) -> nn.Module:
             norm = nn.BatchNorm2d(before[0], momentum=0.4)
             norm.weight.requires_grad_(False)
             return norm
+        case Standardise():
+            return Standardising(before[0])
+        case Dropout():
+            return nn.Dropout(layer.share)
         case Relu():
             return nn.ReLU(inplace=True)
         case Flatten():

@@ -5,26 +5,37 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+import torch
+
 from vision_core import workspace
+from vision_core.activity import Activity, Pace
 from vision_core.analysis.scores import Scores
 from vision_core.data.dataset import Dataset
 from vision_core.errors import DamagedError, VisionLabError
+from vision_core.models.backbones import WeightsError
 from vision_core.runs.records import Failure, Outcome, Progress, RunRecord
 from vision_core.runs.run import Run
-from vision_core.training.auto import make_plan
-from vision_core.training.device import fit_to_this_machine, is_out_of_memory, pick_hardware
+from vision_core.training.device import USUAL_THREADS, fit_to_this_machine, is_out_of_memory, pick_hardware
 from vision_core.training.events import Check, Tick, best_check
+from vision_core.training.inputs import prepare_inputs
 from vision_core.training.learner import Learner, measure_speed
 from vision_core.training.loop import Clock, DivergedError, train
+from vision_core.training.planner import make_plan
 
 CHECKPOINT_SECONDS = 1.0
 
-Listener = Callable[[Tick], None]
+Listener = Callable[[Tick | Activity], None]
+
+
+class StoppedEarly(BaseException):
+    """Stop was pressed before there was a model to keep. Not an Exception, so no library swallows it."""
 
 
 def execute(run: Run, listener: Listener | None = None) -> None:
     try:
         _train_and_score(run, listener)
+    except StoppedEarly:
+        run.update(status="stopped")
     except Exception as error:
         failure = _explain(error)
         run.reserve_path.unlink(missing_ok=True)
@@ -34,35 +45,46 @@ def execute(run: Run, listener: Listener | None = None) -> None:
 def _train_and_score(run: Run, listener: Listener | None) -> None:
     began = time.perf_counter()
     record, dataset = run.record(), run.dataset()
-    learner = _prepare(run, record, dataset)
+    learner = _prepare(run, record, dataset, listener)
     earlier_seconds = learner.checks[-1].seconds if learner.checks else 0.0
 
     def clock() -> float:
         return earlier_seconds + time.perf_counter() - began
 
-    saved_at, unsaved = clock(), False
+    save_due, unsaved = clock() + CHECKPOINT_SECONDS, False
     for event in train(learner, clock, should_stop=lambda: run.record().stop_requested):
         run.report(Progress(checks=tuple(learner.checks), tick=None if isinstance(event, Check) else event))
         if listener:
             listener(event)
         # Only the end of a leg is a place to resume from.
         unsaved = isinstance(event, Check) and event.ends_leg
-        if unsaved and (clock() - saved_at >= CHECKPOINT_SECONDS or run.record().stop_requested):
+        if unsaved and (clock() >= save_due or run.record().stop_requested):
+            before = clock()
             learner.save(run.checkpoint_path)
-            saved_at, unsaved = clock(), False
+            # A large model or a slow disk gets fewer checkpoints.
+            save_due, unsaved = clock() + CHECKPOINT_SECONDS * max(1, 10 * (clock() - before)), False
     if unsaved:
         learner.save(run.checkpoint_path)
     _conclude(run, learner, dataset, clock)
 
 
-def _prepare(run: Run, record: RunRecord, dataset: Dataset) -> Learner:
+def _prepare(run: Run, record: RunRecord, dataset: Dataset, listener: Listener | None) -> Learner:
+    def tell(activity: Activity) -> None:
+        run.report(run.progress().model_copy(update={"activity": activity}))
+        if listener:
+            listener(activity)
+        if run.record().stop_requested:
+            raise StoppedEarly
+
+    torch.set_num_threads(USUAL_THREADS)
     if record.plan is None:
         hardware = pick_hardware(record.recipe.device)
         plan = make_plan(record.recipe, dataset, hardware, partial(measure_speed, dataset=dataset))
     else:
         plan = record.plan.model_copy(update={"hardware": fit_to_this_machine(record.plan.hardware)})
     run.update(plan=plan)
-    learner = Learner(plan, dataset)
+    torch.set_num_threads(plan.hardware.threads)
+    learner = Learner(plan, prepare_inputs(plan, dataset, Pace(tell)))
     if run.checkpoint_path.exists():
         learner.restore(run.checkpoint_path)
     return learner
@@ -74,9 +96,7 @@ def _conclude(run: Run, learner: Learner, dataset: Dataset, clock: Clock) -> Non
     best = best_check(checks)
     classifier = learner.best_classifier()
     test = dataset.indices("test")
-    scores = Scores(
-        dataset.classes, test, dataset.labels[test], classifier.probabilities(dataset.pictures(test))
-    )
+    scores = Scores(dataset.classes, test, dataset.labels[test], classifier.answer(learner.inputs.test))
     outcome = Outcome(
         step=best.step,
         seconds=clock(),
@@ -117,6 +137,9 @@ def _explain(error: Exception) -> Failure:
             message="The disk is full, so the run could not be saved.",
             next_step="Free some space, for instance by deleting old runs, then resume this one.",
         )
+    if isinstance(error, WeightsError):
+        advice = "Then resume this run, or train from scratch (--recipe scratch), which needs no download."
+        return Failure(cause="weights", message=str(error), next_step=advice)
     if isinstance(error, DamagedError):
         return Failure(cause="damaged", message=str(error), next_step="Train a new model.")
     if isinstance(error, VisionLabError):

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from vision_core.activity import Activity
 from vision_core.training.events import Check, Tick
 from vision_core.training.plan import Plan
 from vision_core.training.recipe import Recipe
@@ -13,7 +14,7 @@ ACTIVE: tuple[Status, ...] = ("queued", "running")
 
 
 class Failure(Frozen):
-    cause: Literal["diverged", "memory", "disk", "damaged", "other"]
+    cause: Literal["diverged", "memory", "disk", "weights", "damaged", "other"]
     message: str
     next_step: str
 
@@ -49,6 +50,7 @@ class RunRecord(Stored):
 class Progress(Stored):
     checks: tuple[Check, ...] = ()
     tick: Tick | None = None  # only while it is newer than the last check
+    activity: Activity | None = None  # what comes before training
 
     @property
     def latest(self) -> Tick | None:

@@ -14,6 +14,7 @@ from vision_core import workspace
 from vision_core.analysis.scores import Scores
 from vision_core.data.catalog import open_dataset
 from vision_core.data.dataset import Dataset
+from vision_core.data.names import tidy_name
 from vision_core.errors import DamagedError, VisionLabError
 from vision_core.runs.records import ACTIVE, Outcome, Progress, RunRecord
 from vision_core.training.recipe import make_recipe
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from vision_core.models.classifier import Classifier
 
 RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{4}")
-MAX_NAME_LENGTH = 80
 # Room kept free in the folder, so that a run can still say that the disk is full.
 RESERVE_BYTES = 128 * 1024
 
@@ -185,10 +185,3 @@ class Run:
 
     def _write(self, **changes: Any) -> None:
         workspace.write_record(self.folder / "run.json", self._read().model_copy(update=changes))
-
-
-def tidy_name(name: str) -> str:
-    name = " ".join(name.encode(errors="replace").decode().split())
-    if len(name) > MAX_NAME_LENGTH:
-        raise VisionLabError(f"A name can have at most {MAX_NAME_LENGTH} characters; got {len(name)}.")
-    return name

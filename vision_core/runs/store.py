@@ -8,10 +8,13 @@ from datetime import UTC, datetime
 
 from vision_core import workspace
 from vision_core.data.catalog import open_dataset
+from vision_core.data.checks import require_trainable
+from vision_core.data.dataset import dataset_folder
+from vision_core.data.names import plain, tidy_name
 from vision_core.errors import DamagedError, VisionLabError
-from vision_core.runs.records import RunRecord, Status
-from vision_core.runs.run import RESERVE_BYTES, RUN_ID, Run, runs_folder, tidy_name
-from vision_core.training.plan import Plan
+from vision_core.runs.records import ACTIVE, RunRecord, Status
+from vision_core.runs.run import RESERVE_BYTES, RUN_ID, Run, runs_folder
+from vision_core.training.planner import require_fitting
 from vision_core.training.recipe import Recipe
 
 
@@ -28,10 +31,10 @@ class Listing:
         return self.record.status if self.record else "failed"
 
 
-def draft_run(dataset_name: str, recipe: Recipe, name: str = "") -> RunRecord:
-    dataset = open_dataset(dataset_name)
-    if recipe.mirror and dataset.info.never_mirror:
-        raise VisionLabError("Mirroring is off for this dataset: a mirrored digit is not that digit.")
+def draft_run(dataset_name: str, recipe: Recipe, name: str = "", version: int | None = None) -> RunRecord:
+    dataset = open_dataset(dataset_name, version)
+    require_trainable(dataset)
+    require_fitting(recipe, dataset)
     now = datetime.now(UTC)
     return RunRecord(
         created=now,
@@ -49,8 +52,8 @@ def draft_repeat(run: Run) -> RunRecord:
     record = run.record()
     if record.status != "finished":
         raise VisionLabError(f"Only a finished run can be repeated, and {run.id} is {record.status}.")
-    same: dict[str, int | Plan | None] = {"dataset_version": record.dataset_version, "plan": record.plan}
-    return draft_run(record.dataset, record.recipe).model_copy(update=same)
+    draft = draft_run(record.dataset, record.recipe, version=record.dataset_version)
+    return draft.model_copy(update={"plan": record.plan})
 
 
 def queue_run(record: RunRecord) -> Run:
@@ -96,10 +99,25 @@ def list_runs() -> list[Listing]:
 
 def waiting_runs() -> list[Run]:
     """The queue, next run first."""
-    waiting = {
-        item.run: item.record.queued for item in list_runs() if item.record and item.status == "queued"
-    }
+    waiting = {item.run: item.record.queued for item in list_runs() if item.record and item.status == "queued"}
     return sorted(waiting, key=waiting.__getitem__)
+
+
+def runs_on(dataset_name: str) -> list[Listing]:
+    return [item for item in list_runs() if item.record and item.record.dataset == dataset_name]
+
+
+def delete_dataset(name: str) -> None:
+    """With all its versions, and the runs that trained on it, which cannot be shown without it."""
+    name = plain(name)
+    runs = runs_on(name)
+    if any(item.status in ACTIVE for item in runs):
+        raise VisionLabError(f"A run on {name!r} has not ended. Stop it, then delete the dataset.")
+    if not dataset_folder(name).exists():
+        raise VisionLabError(f"There is no dataset called {name!r} in the workspace.")
+    for item in runs:
+        item.run.delete()
+    workspace.remove_folder(dataset_folder(name))
 
 
 def _unused(record: RunRecord) -> Run:

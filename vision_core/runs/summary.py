@@ -18,6 +18,7 @@ def summarise(run: Run) -> dict[str, Any]:
         "run": run.id,
         "name": record.name,
         "dataset": record.dataset,
+        "dataset_version": record.dataset_version,
         "status": record.status,
         "problem": failure and f"{failure.message} {failure.next_step}",
         "seconds": seconds,

@@ -8,6 +8,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from vision_core.training.plan import Hardware
+
 # A worker that dies at once is not started again at every poll of a page.
 RESTART_SECONDS = 2.0
 
@@ -15,7 +17,7 @@ RESTART_SECONDS = 2.0
 class Supervisor:
     def __init__(self) -> None:
         # What the worker trains on, once it has warmed up.
-        self.hardware_name: str | None = None
+        self.hardware: Hardware | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._started = 0.0
         self._lock = threading.Lock()
@@ -56,7 +58,8 @@ class Supervisor:
     def _hear_from(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdout
         with process.stdout:
-            self.hardware_name = process.stdout.readline().decode().strip() or None
+            if line := process.stdout.readline():
+                self.hardware = Hardware.model_validate_json(line)
             process.stdout.read()
 
 

@@ -20,7 +20,7 @@ def main() -> None:
     from vision_core.runs.store import waiting_runs
     from vision_core.training.warm_up import warm_up
 
-    print(warm_up().name, flush=True)
+    print(warm_up().model_dump_json(), flush=True)
     gc.freeze()  # so that collections skip torch's million objects
     while True:
         wake.clear()

@@ -1,28 +1,21 @@
-"""The training pictures as one tensor on the device, served a batch at a time."""
+"""The training pictures, or their features, as one tensor on the device, served a batch at a time."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from vision_core.data.dataset import Dataset, Part
 from vision_core.training.augment import gather, line_orders
 from vision_core.training.plan import Plan
-
-
-def part_tensors(dataset: Dataset, part: Part, device: str) -> tuple[Tensor, Tensor]:
-    indices = dataset.indices(part)
-    pictures, labels = dataset.pictures(indices), dataset.labels[indices]
-    return torch.from_numpy(pictures).to(device), torch.from_numpy(labels).to(device)
 
 
 class Batches:
     """A step's batch depends on the seed and the step alone, so resuming needs no random state."""
 
-    def __init__(self, dataset: Dataset, plan: Plan) -> None:
+    def __init__(self, inputs: Tensor, labels: Tensor, plan: Plan) -> None:
         self.plan = plan
         device = plan.hardware.device
-        self.pixels, self.labels = part_tensors(dataset, "train", device)
-        _, height, width, _ = self.pixels.shape
+        self.inputs, self.labels = inputs, labels
+        height, width = plan.blueprint.preprocessing.height, plan.blueprint.preprocessing.width
         self.rows = torch.from_numpy(line_orders(height, plan.shift, mirror=False)).to(device)
         self.columns = torch.from_numpy(line_orders(width, plan.shift, plan.mirror)).to(device)
         self.epoch = 0
@@ -35,10 +28,8 @@ class Batches:
             self.draws = self._draw()
         pictures, rows, columns = self.draws[:, number]
         if self.plan.shift or self.plan.mirror:
-            return gather(self.pixels, pictures, self.rows[rows], self.columns[columns]), self.labels[
-                pictures
-            ]
-        return self.pixels.index_select(0, pictures), self.labels[pictures]
+            return gather(self.inputs, pictures, self.rows[rows], self.columns[columns]), self.labels[pictures]
+        return self.inputs.index_select(0, pictures), self.labels[pictures]
 
     def _draw(self) -> Tensor:
         """An epoch's pictures and the way to read their rows and columns: 3 × steps × batch."""
@@ -47,4 +38,4 @@ class Batches:
         # The last batch is filled up from the first, so that all have one shape and none is a lone picture.
         order = np.resize(random.permutation(len(self.labels)), shape)
         ways = [random.integers(len(orders), size=shape) for orders in (self.rows, self.columns)]
-        return torch.from_numpy(np.stack([order, *ways])).to(self.pixels.device)
+        return torch.from_numpy(np.stack([order, *ways])).to(self.inputs.device)

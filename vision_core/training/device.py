@@ -2,14 +2,18 @@
 
 import math
 import platform
-from functools import partial
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Literal, get_args
 
 import psutil
 import torch
 
+from vision_core.data.names import counted
 from vision_core.errors import VisionLabError
 from vision_core.models.layers import shapes
-from vision_core.training.plan import Hardware, Plan
+from vision_core.training.plan import Device, Hardware, Plan
 from vision_core.training.recipe import DeviceChoice
 
 # Taken before any plan changes it.
@@ -19,19 +23,43 @@ USUAL_THREADS = torch.get_num_threads()
 def pick_hardware(choice: DeviceChoice = "auto") -> Hardware:
     """CUDA, then Apple's MPS, then the CPU, unless one is named."""
     if choice != "auto" and not _available(choice):
-        raise VisionLabError(
-            f"This computer has no {choice} device that PyTorch can use. Choose auto or cpu."
-        )
-    hardware = partial(Hardware, threads=USUAL_THREADS, torch_version=str(torch.__version__))
-    if choice in ("auto", "cuda") and _available("cuda"):
-        name = f"{torch.cuda.get_device_name()} graphics card (CUDA)"
-        return hardware(device="cuda", name=name, precision="float32")
-    if choice in ("auto", "mps") and _available("mps"):
-        return hardware(device="mps", name="Apple graphics chip (MPS)", precision="float32")
+        raise VisionLabError(f"This computer has no {choice} device that PyTorch can use. Choose auto or cpu.")
+    device = next(name for name in get_args(Device) if choice in ("auto", name) and _available(name))
     # bfloat16 pays only where the processor has instructions for it.
-    native = platform.machine() in ("x86_64", "AMD64") and torch.cpu._is_avx512_bf16_supported()
-    name = f"processor (CPU, {USUAL_THREADS} {'core' if USUAL_THREADS == 1 else 'cores'})"
-    return hardware(device="cpu", name=name, precision="bfloat16" if native else "float32")
+    native = device == "cpu" and platform.machine() in ("x86_64", "AMD64") and torch.cpu._is_avx512_bf16_supported()
+    precision: Literal["float32", "bfloat16"] = "bfloat16" if native else "float32"
+    if device == "cuda":
+        name = f"{torch.cuda.get_device_name()} graphics card (CUDA)"
+    else:
+        name = "Apple graphics chip (MPS)" if device == "mps" else f"processor (CPU, {counted(USUAL_THREADS, 'core')})"
+    return Hardware(
+        device=device,
+        name=name,
+        precision=precision,
+        threads=USUAL_THREADS,
+        torch_version=str(torch.__version__),
+        multiplications_per_second={kind: matrix_speed(device, kind) for kind in ("float32", precision)},
+    )
+
+
+@cache
+def matrix_speed(device: str, precision: str) -> float:
+    """Multiplications a second, in the quickest of a few products. Time estimates rest on it."""
+    left, right = (
+        torch.ones(shape, device=device, dtype=getattr(torch, precision)) for shape in ((1024, 384), (384, 1024))
+    )
+    return round(1024 * 384 * 1024 / quickest(lambda: left @ right, device), -6)
+
+
+def quickest(work: Callable[[], object], device: str) -> float:
+    """Seconds for the quickest of five tries: the first warms up, and other programs only ever add time."""
+    durations = []
+    for _ in range(5):
+        began = time.perf_counter()
+        work()
+        getattr(torch, device).synchronize()
+        durations.append(time.perf_counter() - began)
+    return min(durations)
 
 
 def fit_to_this_machine(planned: Hardware) -> Hardware:
@@ -44,8 +72,13 @@ def fit_to_this_machine(planned: Hardware) -> Hardware:
 
 def require_memory(plan: Plan) -> None:
     """Fail now, with a message, where the system would later kill the process without one."""
-    flow = [math.prod(shape) for shape in shapes(plan.blueprint.layers, plan.blueprint.preprocessing.shape)]
-    pictures = (plan.train_pictures + plan.validation_pictures + plan.test_pictures) * flow[0]
+    blueprint, size = plan.blueprint, plan.blueprint.preprocessing
+    flow = [math.prod(shape) for shape in shapes(blueprint.layers, blueprint.layer_input)]
+    each = 4 * flow[0] if blueprint.frozen_backbone else size.height * size.width * size.frame.channels
+    pictures = (plan.train_pictures + plan.validation_pictures + plan.test_pictures) * each
+    if blueprint.pretrained and not blueprint.pretrained.frozen:
+        # A transformer keeps about one number for every 300 that it multiplies.
+        flow.append(blueprint.pretrained.backbone.multiplications(size.height, size.width) // 300)
     batch = 4 * plan.batch_size * sum(flow) if plan.hardware.device != "cuda" else 0
     if pictures + batch > psutil.virtual_memory().available:
         raise MemoryError
@@ -57,11 +90,6 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or (
         isinstance(error, RuntimeError) and any(phrase in str(error) for phrase in phrases)
     )
-
-
-def wait_for(device: str) -> None:
-    """Let a GPU finish its queued work, so that a clock reading means something."""
-    getattr(torch, device).synchronize()
 
 
 def _available(device: str) -> bool:

@@ -1,6 +1,5 @@
 """A network in training: one step, one validation pass, and all that a checkpoint must hold."""
 
-import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -12,9 +11,10 @@ from vision_core.data.dataset import Dataset
 from vision_core.models.classifier import Classifier
 from vision_core.models.network import Network
 from vision_core.models.tensor_file import read_tensors, write_tensors
-from vision_core.training.batches import Batches, part_tensors
-from vision_core.training.device import require_memory, wait_for
-from vision_core.training.events import WATCHED_PICTURES, Check, best_check
+from vision_core.training.batches import Batches
+from vision_core.training.device import quickest
+from vision_core.training.events import Check, best_check
+from vision_core.training.inputs import Inputs, trial_inputs
 from vision_core.training.optimizers import make_optimizers
 from vision_core.training.plan import Plan
 from vision_core.workspace import Stored
@@ -25,49 +25,51 @@ class Checkpoint(Stored):
 
 
 class Learner:
-    def __init__(self, plan: Plan, dataset: Dataset) -> None:
-        require_memory(plan)
-        torch.set_num_threads(plan.hardware.threads)
-        self.plan, self.device = plan, plan.hardware.device
-        self.batches = Batches(dataset, plan)
-        self.validation = part_tensors(dataset, "validation", self.device)
-        watched = dataset.showcase("validation", WATCHED_PICTURES)
-        self.watched: list[int] = dataset.indices("validation").searchsorted(watched).tolist()
+    def __init__(self, plan: Plan, inputs: Inputs) -> None:
+        self.plan, self.inputs, self.device = plan, inputs, plan.hardware.device
+        self.batches = Batches(*inputs.train, plan)
+        self.class_weights = torch.tensor(plan.class_weights, device=self.device)
 
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(plan.seed)
-            self.network = Network(plan.blueprint)
-        self.network.fit_whitening(torch.from_numpy(dataset.pictures(dataset.showcase("train", 500))))
-        self.network.to(self.device)
+        torch.manual_seed(plan.seed)
+        self.network = Network(plan.blueprint, untrained=True).to(self.device)
+        # A backbone that is fine-tuned would take seconds over the whole sample.
+        sample = (
+            inputs.sample[:64] if plan.blueprint.pretrained and not plan.blueprint.frozen_backbone else inputs.sample
+        )
+        self.network.fit_first_layer(inputs.train[0][sample])
         self.optimizers = make_optimizers(self.network, plan)
 
         self.steps = 0
         self.checks: list[Check] = []
         self.best_weights: dict[str, Tensor] = {}
 
+    def begin_leg(self) -> None:
+        # Dropout then depends on the seed and the step alone, as the batches do.
+        torch.manual_seed(self.plan.seed * 2**31 + self.steps)
+        self.network.train()
+
     def step(self, rate_share: float) -> Tensor:
         """Learn from one batch. Its loss and right answers stay on the device, so a GPU never waits."""
         pictures, labels = self.batches[self.steps]
-        if not self.network.training:
-            self.network.train()
         with self._autocast():
             scores = self.network(pictures).float()
-        cross_entropy(scores, labels, label_smoothing=self.plan.label_smoothing).backward()
+        losses = cross_entropy(scores, labels, label_smoothing=self.plan.label_smoothing, reduction="none")
+        (losses * self.class_weights[labels]).mean().backward()
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = group["peak"] * rate_share
             optimizer.step()
             optimizer.zero_grad()
         self.steps += 1
-        return _tally(scores.detach(), labels)
+        return self._tally(scores.detach(), labels)
 
     def validate(self) -> tuple[float, float, tuple[int, ...]]:
         """Loss and accuracy over every validation picture, and the guesses for the watched ones."""
-        pictures, labels = self.validation
+        pictures, labels = self.inputs.validation
         with self._autocast():
             scores = self.network.score(pictures)
-        loss, right = _tally(scores, labels).tolist()
-        return loss / len(labels), right / len(labels), tuple(scores[self.watched].argmax(1).tolist())
+        loss, right = self._tally(scores, labels).tolist()
+        return loss / len(labels), right / len(labels), tuple(scores[self.inputs.watched].argmax(1).tolist())
 
     def record(self, check: Check) -> None:
         self.checks.append(check)
@@ -108,20 +110,15 @@ class Learner:
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device, torch.bfloat16, enabled=self.plan.hardware.precision == "bfloat16")
 
+    def _tally(self, scores: Tensor, labels: Tensor) -> Tensor:
+        # Without the smoothing, so that training and validation curves compare.
+        loss = cross_entropy(scores, labels, self.class_weights, reduction="sum")
+        return torch.stack([loss, (scores.argmax(1) == labels).sum(dtype=torch.float32)])
+
 
 def measure_speed(plan: Plan, dataset: Dataset) -> float:
-    """Pictures a second in the quickest of a few steps, on a network that is then thrown away."""
-    learner = Learner(plan.model_copy(update={"batch_size": min(plan.batch_size, 256)}), dataset)
-    durations = []
-    for _ in range(5):
-        began = time.perf_counter()
-        learner.step(1.0)
-        wait_for(learner.device)
-        durations.append(time.perf_counter() - began)
-    return learner.plan.batch_size / min(durations)
-
-
-def _tally(scores: Tensor, labels: Tensor) -> Tensor:
-    # Plain cross-entropy, without the smoothing, so that training and validation curves compare.
-    right = (scores.argmax(1) == labels).sum(dtype=torch.float32)
-    return torch.stack([cross_entropy(scores, labels, reduction="sum"), right])
+    """Pictures a second, on a network that is then thrown away."""
+    batch = min(plan.batch_size, 128)
+    plan = plan.model_copy(update={"batch_size": batch, "train_pictures": batch})
+    learner = Learner(plan, trial_inputs(plan, dataset))
+    return batch / quickest(lambda: learner.step(1.0), learner.device)

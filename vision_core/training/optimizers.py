@@ -6,20 +6,23 @@ import torch
 from torch import Tensor, nn
 from torch.optim import SGD, Adam, Optimizer
 
+from vision_core.models.network import Network
 from vision_core.training.plan import Plan
 
 # Beside Muon, Adam trains the rest at these shares of Muon's rate.
 NORM_BIAS_SHARE = 0.3
 DENSE_SHARE = 0.02
+# A pretrained network forgets what it knows at anything near the rate of its new head.
+BACKBONE_SHARE = 0.003
 
 
-def make_optimizers(network: nn.Module, plan: Plan) -> list[Optimizer]:
+def make_optimizers(network: Network, plan: Plan) -> list[Optimizer]:
     rate = plan.learning_rate
-    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    if plan.optimizer == "adam":
-        return [Adam([{"params": trained, "peak": rate}], fused=True)]
-    if plan.optimizer == "sgd":
-        return [SGD([{"params": trained, "peak": rate}], momentum=0.9, fused=True)]
+    trained = [parameter for parameter in network.layers.parameters() if parameter.requires_grad]
+    if plan.optimizer != "muon":
+        backbone = list(network.encoder.parameters())
+        groups = [{"params": trained, "peak": rate}, {"params": backbone, "peak": rate * BACKBONE_SHARE}]
+        return [Adam(groups, fused=True) if plan.optimizer == "adam" else SGD(groups, momentum=0.9, fused=True)]
 
     filters = [parameter for parameter in trained if parameter.ndim == 4]
     biases = [module.bias for module in network.modules() if isinstance(module, nn.BatchNorm2d)]

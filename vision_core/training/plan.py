@@ -12,22 +12,33 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, Self
 
+import numpy as np
+
+from vision_core.data.dataset import PARTS, Dataset
 from vision_core.models.blueprint import Blueprint
 from vision_core.training.events import Check
-from vision_core.training.recipe import OptimizerName, Schedule
+from vision_core.training.recipe import OptimizerName, Recipe, Schedule
 from vision_core.workspace import Frozen
 
+Device = Literal["cuda", "mps", "cpu"]  # in order of preference
+
 FIRST_TIMED_STEPS = 3
+MOST_LEGS = 200
+LEAST_LEG_STEPS = 10
+CHECKS_PER_SECOND = 3
+# Classes count as at least this share of the biggest, or naming the biggest every time would pay.
+LEAST_CLASS_SHARE = 1 / 3
 # A trained model is spoiled by the rate that suits an untrained one.
 FURTHER_RATE_SHARE = 0.3
 
 
 class Hardware(Frozen):
-    device: Literal["cuda", "mps", "cpu"]
+    device: Device
     name: str
     precision: Literal["float32", "bfloat16"]
     threads: int  # sums come out differently with another number of threads
     torch_version: str
+    multiplications_per_second: dict[str, float]  # in a matrix product, by precision
 
 
 class Stage(Frozen):
@@ -55,6 +66,7 @@ class Plan(Frozen):
     schedule: Schedule
     batch_size: int
     label_smoothing: float
+    class_weights: tuple[float, ...]
     shift: int
     mirror: bool
     patience: int | None
@@ -99,7 +111,8 @@ class Plan(Frozen):
         """This plan with one more stage, of a fixed length."""
         steps = epochs * self.steps_per_epoch
         affordable = affordable_checks(epochs * self.train_pictures, self.validation_pictures)
-        legs = min(affordable, steps)
+        # With a handful of validation pictures, a check costs more to report than to make.
+        legs = min(affordable, max(4, steps // LEAST_LEG_STEPS), steps)
         ends = [round(steps * leg / legs) for leg in range(legs + 1)]
         stage = Stage(
             legs=legs,
@@ -108,14 +121,20 @@ class Plan(Frozen):
         )
         return self.model_copy(update={"stages": (*self.stages, stage)})
 
+    def with_seconds(self, seconds: float, pictures_seen: float) -> Self:
+        """This plan with one timed stage, in which about `pictures_seen` pictures are expected."""
+        legs = min(
+            affordable_checks(pictures_seen, self.validation_pictures),
+            max(4, round(CHECKS_PER_SECOND * seconds)),
+        )
+        return self.model_copy(update={"stages": (Stage(legs=legs, seconds=seconds),)})
+
     def as_run(self, checks: Sequence[Check]) -> Self:
         """This plan with the steps that the clock chose written down."""
         stages = []
         for index, stage in enumerate(self.stages):
             taken = tuple(end.step - start.step for start, end in pairwise(checks) if end.stage == index)
-            stages.append(
-                stage.model_copy(update={"steps": taken, "seconds": None}) if stage.seconds else stage
-            )
+            stages.append(stage.model_copy(update={"steps": taken, "seconds": None}) if stage.seconds else stage)
         return self.model_copy(update={"stages": tuple(stages)})
 
     def ended_early(self, checks: Sequence[Check]) -> bool:
@@ -135,15 +154,47 @@ class Plan(Frozen):
         check_seconds = min(check.check_seconds for check in done[-3:])
         # The test pass runs in full precision and finds nothing warmed up.
         test_seconds = 2 * check_seconds * self.test_pictures / self.validation_pictures
-        leg_seconds = (stage.seconds - seconds_spent - test_seconds) / (
-            stage.legs - len(done)
-        ) - check_seconds
+        leg_seconds = (stage.seconds - seconds_spent - test_seconds) / (stage.legs - len(done)) - check_seconds
         return max(1, round(leg_seconds * sum(speeds) / len(speeds) / self.batch_size))
+
+
+def draft_plan(
+    recipe: Recipe,
+    dataset: Dataset,
+    hardware: Hardware,
+    blueprint: Blueprint,
+    optimizer: OptimizerName,
+    learning_rate: float,
+    batch_size: int,
+    shift: int,
+) -> Plan:
+    """A plan with no stage yet. The user's own settings win over the ones given here."""
+    train, validation, test = (len(dataset.indices(part)) for part in PARTS)
+    counts = dataset.class_counts("train")
+    weights = np.where(counts > 0, LEAST_CLASS_SHARE * counts.max() / counts.clip(min=1), 1).clip(min=1)
+    return Plan(
+        blueprint=blueprint,
+        hardware=hardware,
+        train_pictures=train,
+        validation_pictures=validation,
+        test_pictures=test,
+        optimizer=optimizer,
+        learning_rate=recipe.learning_rate or learning_rate,
+        schedule=recipe.schedule or "linear",
+        batch_size=min(recipe.batch_size or batch_size, train),
+        label_smoothing=0.1,
+        class_weights=tuple((weights * train / (weights @ counts)).round(4).tolist()),
+        shift=shift if recipe.shift is None else recipe.shift,
+        mirror=recipe.mirror,
+        patience=recipe.patience,
+        seed=recipe.seed,
+        stages=(),
+    )
 
 
 def affordable_checks(pictures_seen: float, validation_pictures: int) -> int:
     """As many checks as cost about a tenth of the training, within what makes a readable curve."""
-    return min(max(round(0.3 * pictures_seen / validation_pictures), 4), 200)
+    return round(min(max(0.3 * pictures_seen / validation_pictures, 4), MOST_LEGS))
 
 
 def _in_stage(checks: Sequence[Check], stage: int) -> list[Check]:

@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, model_validator
 from vision_core.errors import VisionLabError
 from vision_core.workspace import Frozen
 
+RecipeName = Literal["auto", "scratch", "quick", "best", "finetune"]
 OptimizerName = Literal["muon", "adam", "sgd"]
 Schedule = Literal["linear", "cosine", "constant"]
 DeviceChoice = Literal["auto", "cuda", "mps", "cpu"]
@@ -20,7 +21,7 @@ MAX_SHIFT = 8
 
 
 class Recipe(Frozen):
-    recipe: Literal["auto"] = "auto"
+    recipe: RecipeName = "auto"
     seconds: Annotated[float, Field(ge=1, le=86_400)] | None = None
     epochs: Annotated[int, Field(ge=1, le=MAX_EPOCHS)] | None = None
     optimizer: OptimizerName | None = None
@@ -39,11 +40,6 @@ class Recipe(Frozen):
             raise VisionLabError("Give either seconds or epochs, not both.")
         return self
 
-    @property
-    def budget(self) -> float | None:
-        """Seconds that the run should take, unless its length is given in epochs."""
-        return None if self.epochs else self.seconds or DEFAULT_SECONDS
-
 
 def make_recipe(**settings: Any) -> Recipe:
     """A recipe, or an error that names the setting, the rule and the value given."""
@@ -51,7 +47,5 @@ def make_recipe(**settings: Any) -> Recipe:
         return Recipe(**settings)
     except ValidationError as error:
         first = error.errors()[0]
-        rule = (
-            "is not a setting" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Input ")
-        )
+        rule = "is not a setting" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Input ")
         raise VisionLabError(f"{first['loc'][0]} {rule}; got {first['input']!r}.") from None

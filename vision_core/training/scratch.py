@@ -1,11 +1,11 @@
-"""The `auto` recipe: one rule that sizes a network to the pictures and to the work that can be afforded."""
+"""Training from scratch: one rule that sizes a network to the pictures and to the work that can be afforded."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from vision_core.data.dataset import PARTS, Dataset
+from vision_core.data.dataset import Dataset
 from vision_core.models.blueprint import Blueprint, Preprocessing
 from vision_core.models.layers import (
     Conv,
@@ -20,8 +20,8 @@ from vision_core.models.layers import (
     multiplications,
     shapes,
 )
-from vision_core.training.plan import Hardware, Plan, Stage, affordable_checks
-from vision_core.training.recipe import OptimizerName, Recipe
+from vision_core.training.plan import Hardware, Plan, draft_plan
+from vision_core.training.recipe import DEFAULT_SECONDS, OptimizerName, Recipe
 
 LEARNING_RATES: dict[OptimizerName, float] = {"muon": 0.1, "adam": 0.003, "sgd": 0.02}
 # Work is best split between a larger network and a longer run: the network's multiplications
@@ -37,47 +37,34 @@ WIDTHS = (
     (96, 192, 192, 192),
     (128, 256, 256, 256),
 )
-CHECKS_PER_SECOND = 3
+# Larger pictures are shrunk to this: from scratch, time is better spent on more passes than on more pixels.
+LARGEST_AREA = 64 * 64
 
 
-def make_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Callable[[Plan], float]) -> Plan:
-    """`speed` measures a plan's pictures a second. It is called only for a timed recipe."""
-    preprocessing = _preprocessing(dataset)
-    picture = preprocessing.shape
+def scratch_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Callable[[Plan], float]) -> Plan:
+    preprocessing = scratch_preprocessing(dataset)
+    picture = (dataset.shape[2], preprocessing.height, preprocessing.width)
     networks = [_layers(widths, picture, len(dataset.classes)) for widths in WIDTHS]
-    train, validation, test = (len(dataset.indices(part)) for part in PARTS)
+    train, optimizer = len(dataset.indices("train")), recipe.optimizer or "muon"
 
     def plan_for(pictures_seen: float) -> Plan:
         wanted = MULTIPLICATIONS_PER_PICTURE_SEEN * pictures_seen
         layers = min(networks, key=lambda network: abs(math.log(multiplications(network, picture) / wanted)))
-        optimizer = recipe.optimizer or "muon"
-        return Plan(
-            blueprint=Blueprint(classes=dataset.classes, preprocessing=preprocessing, layers=layers),
-            hardware=hardware,
-            train_pictures=train,
-            validation_pictures=validation,
-            test_pictures=test,
-            optimizer=optimizer,
-            learning_rate=recipe.learning_rate or LEARNING_RATES[optimizer],
-            schedule=recipe.schedule or "linear",
-            batch_size=min(recipe.batch_size or (256 if pictures_seen > 40_000 else 128), train),
-            label_smoothing=0.1,
-            shift=_shift(pictures_seen / train, picture) if recipe.shift is None else recipe.shift,
-            mirror=recipe.mirror,
-            patience=recipe.patience,
-            seed=recipe.seed,
-            stages=(),
-        )
+        blueprint = Blueprint(classes=dataset.classes, preprocessing=preprocessing, layers=layers)
+        batch_size = 256 if pictures_seen > 40_000 else 128 if pictures_seen > 8_000 else 32
+        shift = _shift(pictures_seen / train, picture)
+        return draft_plan(recipe, dataset, hardware, blueprint, optimizer, LEARNING_RATES[optimizer], batch_size, shift)
 
-    if recipe.budget is None:
-        assert recipe.epochs is not None
+    if recipe.epochs:
         return plan_for(recipe.epochs * train).with_epochs(recipe.epochs)
 
-    trial = plan_for(50_000)
-    work = recipe.budget * speed(trial) * multiplications(trial.blueprint.layers, picture)
+    seconds = recipe.seconds or DEFAULT_SECONDS
+    trial = plan_for(40_000)
+    work = seconds * speed(trial) * multiplications(trial.blueprint.layers, picture)
     pictures_seen = math.sqrt(work / MULTIPLICATIONS_PER_PICTURE_SEEN)
-    legs = min(affordable_checks(pictures_seen, validation), max(4, round(CHECKS_PER_SECOND * recipe.budget)))
-    return plan_for(pictures_seen).model_copy(update={"stages": (Stage(legs=legs, seconds=recipe.budget),)})
+    # Large pictures make even the smallest network dearer than the rule would like.
+    pictures_seen = min(pictures_seen, work / multiplications(networks[0], picture))
+    return plan_for(pictures_seen).with_seconds(seconds, pictures_seen)
 
 
 def usual_shift(height: int, width: int) -> int:
@@ -89,13 +76,16 @@ def _shift(epochs: float, picture: Shape) -> int:
     return usual_shift(*picture[1:]) if epochs >= 3 else 0
 
 
-def _preprocessing(dataset: Dataset) -> Preprocessing:
-    sample = dataset.pictures(dataset.showcase("train", 500)).astype(np.float32) / 255
-    channels = np.ascontiguousarray(sample.reshape(-1, sample.shape[-1]).T)
-    height, width, _ = dataset.shape
+def scratch_preprocessing(dataset: Dataset) -> Preprocessing:
+    frame = dataset.info.frame
+    scale = min(1, math.sqrt(LARGEST_AREA / (frame.height * frame.width)))
+    step = round(1 / scale)
+    sample = dataset.pictures(dataset.showcase("train", 256))[:, ::step, ::step].astype(np.float32) / 255
+    channels = np.ascontiguousarray(sample.reshape(-1, frame.channels).T)
     return Preprocessing(
-        height=height,
-        width=width,
+        frame=frame,
+        height=max(1, round(frame.height * scale)),
+        width=max(1, round(frame.width * scale)),
         mean=tuple(round(float(mean), 3) for mean in channels.mean(axis=1)),
         deviation=tuple(round(max(float(deviation), 0.01), 3) for deviation in channels.std(axis=1)),
     )
@@ -107,16 +97,16 @@ def _layers(widths: tuple[int, ...], picture: Shape, classes: int) -> tuple[Laye
     size = min(4 if channels == 1 else 2, *sides)
     layers: list[Layer] = [Whiten(size=size, stride=2), Relu()]
 
-    def pool_down_to(side: int) -> None:
+    def pool_down_to(side: int, most: int) -> None:
         longest, shortest = sorted(shapes(layers, picture)[-1][1:], reverse=True)
-        factor = min(math.ceil(longest / (side + 0.99)), shortest)
+        factor = min(math.ceil(longest / (side + 0.99)), shortest, most)
         if factor > 1:
             layers.append(Pool(size=factor, stride=factor))
 
     for width in widths:
         layers.append(Conv(filters=width, bias=False, start="identity"))
         # Pooling before the normalisation and the ReLU leaves them a quarter of the work.
-        pool_down_to(8)
+        pool_down_to(8, most=2)
         layers += [Norm(), Relu()]
-    pool_down_to(4)
+    pool_down_to(4, most=max(sides))
     return (*layers, Flatten(), Dense(units=classes, start="zero"))

@@ -1,0 +1,116 @@
+"""The Data page's account of a dataset: its receipt, its checks, and the edits to its classes."""
+
+import streamlit as st
+
+from pages.widgets import selection, text
+from pages.widgets.gallery import Caption, editable_gallery, one_page
+from vision_core import delete_dataset, rename_classes, undo
+from vision_core.data.checks import findings
+from vision_core.data.dataset import Dataset, Indices
+from vision_core.data.items import FileNote
+from vision_core.data.limits import MAX_NAME_LENGTH
+from vision_core.data.names import counted, is_garbled, mend
+from vision_core.data.receipts import latest_receipt
+from vision_core.runs.store import runs_on
+
+PLACES = (*text.PART_NAMES.values(), "Set aside")
+
+
+def paged_pictures(
+    dataset: Dataset, indices: Indices, per_page: int, *, key: str, view: str, parts: bool = False
+) -> None:
+    above = st.container()
+    shown = one_page(indices, per_page, key=f"{key}-{dataset.name}-{view}")
+    captions = [Caption(dataset.classes[row["label"]], note=PLACES[row["part"]] * parts) for row in dataset.rows[shown]]
+    with above:
+        editable_gallery(dataset, shown, captions, key=key, size=80)
+
+
+def last_change(dataset: Dataset) -> None:
+    if dataset.info.undo_to is not None:
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            text.say(
+                "Last change: {}. Earlier runs keep the pictures and labels that they used.",
+                dataset.info.change,
+            )
+            # The version in the key keeps a double click from undoing two edits.
+            if st.button("Undo", icon=":material/undo:", key=f"undo-{dataset.version}"):
+                undo(dataset.name)
+                st.rerun()
+
+
+def receipt_card(dataset: Dataset, *, fresh: bool) -> None:
+    if (receipt := latest_receipt(dataset)) is None:
+        return
+    tally = f"{len(receipt.files):,} read, {len(receipt.repaired):,} repaired, {len(receipt.skipped):,} skipped"
+    details = st.expander(
+        f"Import receipt: {tally}",
+        expanded=fresh and bool(receipt.notes or receipt.skipped or receipt.repaired),
+        icon=":material/receipt_long:",
+        key=f"receipt-{fresh}",
+        on_change="rerun",
+    )
+    if not details.open:
+        return
+    with details:
+        for note in receipt.notes:
+            text.say("{}", note)
+        if any(map(is_garbled, dataset.classes)):
+            _mend_names(dataset)
+        _file_table("Why it was skipped", receipt.skipped)
+        _file_table("Repair", receipt.repaired)
+        if not receipt.skipped:
+            st.write("No file was left out.")
+
+
+def checks_card(dataset: Dataset) -> None:
+    found = findings(dataset)
+    with st.card("Checks", help="Uneven and tiny classes, copies, pictures under two labels, and leaks between parts."):
+        if not found:
+            st.markdown(":material/check_circle: Nothing looks wrong.")
+        for number, finding in enumerate(found):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if finding.kind == "untrainable":
+                    text.notice(finding.message, finding.advice)
+                else:
+                    text.say("<b>{}</b> {}", finding.message, finding.advice)
+                key = f"{finding.kind}-{number}" if finding.kind == "tiny" else finding.kind
+                wanted = len(finding.pictures) and st.toggle("Show pictures", key=f"show-{key}")
+            if wanted:
+                paged_pictures(dataset, finding.pictures, 24, key=f"finding-{key}", view="", parts=True)
+
+
+def edit_menu(dataset: Dataset) -> None:
+    with st.popover("Edit", icon=":material/edit:", key=f"edit-{dataset.name}-{dataset.version}"):
+        with st.form("rename-class", border=False):
+            old = st.selectbox("Rename or merge a class", dataset.classes)
+            hint = "To merge, type the name of another class."
+            new = st.text_input("New name", max_chars=MAX_NAME_LENGTH, placeholder=hint, help=hint)
+            if st.form_submit_button("Rename class", type="primary"):
+                rename_classes(dataset.name, {old: new.strip()})
+                st.rerun()
+        st.divider()
+        runs = counted(len(runs_on(dataset.name)), "run")
+        sure = st.checkbox(f"Delete this dataset and its {runs}, for good", key=f"sure-{dataset.name}")
+        if st.button("Delete dataset", disabled=not sure, icon=":material/delete:"):
+            delete_dataset(dataset.name)
+            selection.select(dataset=None, run=None)
+            st.rerun()
+
+
+def _mend_names(dataset: Dataset) -> None:
+    garbled = list(filter(is_garbled, dataset.classes))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        encoding = st.selectbox(
+            "Read the names as", list(text.ENCODINGS)[2:], format_func=text.ENCODINGS.__getitem__, width=320
+        )
+        names = {name: mend(name, encoding) for name in garbled}
+        if st.button("Use these names"):
+            rename_classes(dataset.name, names)
+            st.rerun()
+    st.text(", ".join(list(names.values())[:10]))
+
+
+def _file_table(title: str, notes: tuple[FileNote, ...]) -> None:
+    if notes:
+        st.dataframe([{"File": note.file, title: note.reason} for note in notes], alt=title)

@@ -1,0 +1,64 @@
+// A live camera that records a few frames a second. Frames go to this computer's own server only.
+
+const FRAME_MILLISECONDS = 300;
+const MOST_FRAMES = 100;
+const FRAME_WIDTH = 400;
+
+function snapshot(video) {
+  const canvas = document.createElement("canvas");
+  canvas.width = FRAME_WIDTH;
+  canvas.height = Math.round((FRAME_WIDTH * video.videoHeight) / video.videoWidth);
+  canvas.getContext("2d").drawImage(video, 0, 0, canvas.width, canvas.height);
+  return canvas.toDataURL("image/jpeg", 0.9).split(",")[1];
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const [video, start, record, single, status] = ["video", ".start", ".record", ".single", ".status"].map(
+    (selector) => parentElement.querySelector(selector),
+  );
+  const rest = () => {
+    record.textContent = "Record";
+    record.disabled = single.disabled = !data.label;
+    if (!video.srcObject) return;
+    status.textContent = data.label ? `Pictures go to “${data.label}”.` : "Name the class first.";
+  };
+  const finish = () => {
+    clearInterval(video.timer);
+    video.timer = null;
+    setTriggerValue("recorded", video.recording);
+    rest();
+  };
+
+  start.onclick = async () => {
+    try {
+      video.srcObject = await navigator.mediaDevices.getUserMedia({ video: true });
+      await video.play();
+    } catch {
+      status.textContent = "The camera is not available. Allow it in the browser, or upload pictures instead.";
+      return;
+    }
+    start.hidden = true;
+    video.hidden = record.hidden = single.hidden = false;
+    video.rest();
+  };
+  single.onclick = () => setTriggerValue("recorded", { label: data.label, frames: [snapshot(video)] });
+  record.onclick = () => {
+    if (video.timer) return finish();
+    const { frames } = (video.recording = { label: data.label, frames: [] });
+    const capture = () => {
+      status.textContent = `${frames.push(snapshot(video))} so far. Keep turning and moving it.`;
+      if (frames.length === MOST_FRAMES) finish();
+    };
+    record.textContent = "Stop recording";
+    single.disabled = true;
+    video.timer = setInterval(capture, FRAME_MILLISECONDS);
+    capture();
+  };
+  video.rest = rest;
+  if (!video.timer) rest();
+
+  return () => {
+    clearInterval(video.timer);
+    video.srcObject?.getTracks().forEach((track) => track.stop());
+  };
+}

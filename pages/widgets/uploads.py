@@ -1,0 +1,20 @@
+"""Uploads stay in the server's memory until they are let go."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+
+def uploader_key(name: str) -> str:
+    """A key that changes whenever uploads are released, which empties the widget."""
+    return f"{name}-{st.session_state.get('uploads-released', 0)}"
+
+
+def release(files: Sequence[UploadedFile]) -> None:
+    # A new key alone would leave the files in memory until the tab is closed.
+    if context := get_script_run_ctx():
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+    st.session_state["uploads-released"] = st.session_state.get("uploads-released", 0) + 1

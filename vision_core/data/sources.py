@@ -1,0 +1,165 @@
+"""Folders, archives and uploads as one thing: a list of files that can be opened. Nothing is unpacked."""
+
+import io
+import lzma
+import os
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from vision_core.data import limits
+from vision_core.data.names import decode_name
+from vision_core.data.pictures import UnreadableError
+from vision_core.errors import VisionLabError
+
+JUNK = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "__pycache__", "$recycle.bin"}
+ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
+ARCHIVE_ERRORS = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
+ZIP_ENCRYPTED, ZIP_UTF8 = 0x1, 0x800
+
+Upload = tuple[str, IO[bytes]]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    path: tuple[str, ...]
+    size: int
+    opener: Callable[[], IO[bytes] | None]
+
+    @property
+    def name(self) -> str:
+        return "/".join(self.path)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        if self.size > limits.MAX_FILE_BYTES:
+            raise UnreadableError(f"larger than {limits.MAX_FILE_BYTES // 2**30} GB")
+        try:
+            with self.opener() or io.BytesIO() as file:
+                yield file
+        except PermissionError:
+            raise UnreadableError("not open to you for reading") from None
+        except NotImplementedError:
+            raise UnreadableError("packed in an unusual way; unpack the archive first") from None
+        except (
+            *ARCHIVE_ERRORS,
+            KeyError,
+            RecursionError,
+        ) as error:  # the last two: a link that leads nowhere
+            raise UnreadableError("damaged or cut off") from error
+
+    def read(self) -> bytes:
+        with self.open() as file:
+            # A link in a tar has no size of its own.
+            return file.read(self.size or limits.MAX_FILE_BYTES // 16)
+
+
+def entries_at(path: Path, encoding: str, stack: ExitStack) -> list[Entry]:
+    """In the order in which they are quickest to read. `stack` keeps an archive open."""
+    if path.is_dir():
+        return _kept(_walk(path, encoding))
+    if not path.is_file():
+        raise VisionLabError(f"There is no folder or file at {path}.")
+    return _kept(_unpack(path.name, stack.enter_context(path.open("rb")), (), encoding, stack))
+
+
+def entries_of(uploads: Sequence[Upload], encoding: str, stack: ExitStack) -> list[Entry]:
+    def each() -> Iterator[Entry]:
+        for name, file in uploads:
+            if ARCHIVE_SUFFIX.search(name):
+                # Several archives stand side by side like folders: cats.zip, dogs.zip.
+                prefix = _components(ARCHIVE_SUFFIX.sub("", name).encode(), "utf-8") if len(uploads) > 1 else ()
+                yield from _unpack(name, file, prefix, encoding, stack)
+            else:
+                yield Entry(_components(name.encode(), "utf-8"), file.seek(0, os.SEEK_END), partial(_copy, file))
+
+    return _kept(each())
+
+
+def _copy(file: IO[bytes]) -> IO[bytes]:
+    file.seek(0)
+    return io.BytesIO(file.read())
+
+
+def _kept(entries: Iterable[Entry]) -> list[Entry]:
+    kept = []
+    for entry in entries:
+        if entry.path and not any(map(_is_junk, entry.path)):
+            kept.append(entry)
+            # Twice the limit, because each picture may have a text file beside it.
+            limits.require_picture_count(len(kept) // 2)
+    return kept
+
+
+def _is_junk(name: str) -> bool:
+    return name.startswith(".") or name.lower() in JUNK
+
+
+def _components(raw: bytes, encoding: str) -> tuple[str, ...]:
+    # Some Windows tools write backslashes, but in Japanese names that byte is half of a letter.
+    if b"/" not in raw:
+        raw = raw.decode(encoding, "surrogateescape").replace("\\", "/").encode(encoding, "surrogateescape")
+    return tuple(decode_name(piece, encoding) for piece in raw.split(b"/") if piece not in (b"", b".", b".."))
+
+
+def _walk(
+    folder: Path, encoding: str, above: tuple[str, ...] = (), seen: frozenset[Path] = frozenset()
+) -> Iterator[Entry]:
+    real = folder.resolve()
+    if real in seen:  # a link back to a folder above
+        return
+    with os.scandir(folder) as listing:
+        children = sorted(listing, key=lambda child: child.name)
+    for child in children:
+        path = (*above, decode_name(os.fsencode(child.name), "utf-8" if _is_text(child.name) else encoding))
+        if child.is_dir() and not _is_junk(child.name):
+            yield from _walk(Path(child.path), encoding, path, seen | {real})
+        elif child.is_file():
+            yield Entry(path, child.stat().st_size, partial(_open_file, child.path))
+        elif child.is_symlink():
+            yield Entry(path, 0, io.BytesIO)
+
+
+def _open_file(path: str) -> IO[bytes]:
+    return open(path, "rb")  # noqa: PTH123
+
+
+def _is_text(name: str) -> bool:
+    """Python keeps the bytes of a file name that is not UTF-8 as lone surrogates."""
+    return not re.search("[\udc80-\udcff]", name)
+
+
+def _unpack(name: str, file: IO[bytes], prefix: tuple[str, ...], encoding: str, stack: ExitStack) -> Iterator[Entry]:
+    try:
+        file.seek(0)
+        is_zip = file.read(2) == b"PK"
+        file.seek(0)
+        if is_zip:
+            zipped = stack.enter_context(zipfile.ZipFile(file))
+            for info in zipped.infolist():
+                if info.flag_bits & ZIP_ENCRYPTED:
+                    raise VisionLabError(f"{name} has a password. Unpack it, and import the folder.")
+                # Without the flag, zipfile reads the name as code page 437, which gives its bytes back.
+                flagged = info.flag_bits & ZIP_UTF8 or info.filename != info.orig_filename.replace(os.sep, "/")
+                raw = info.filename.encode("utf-8" if flagged else "cp437")
+                if not raw.endswith((b"/", b"\\")):
+                    path = _components(raw, "utf-8" if flagged else encoding)
+                    yield Entry(prefix + path, info.file_size, partial(zipped.open, info))
+            return
+        tar = stack.enter_context(tarfile.open(fileobj=file, encoding="utf-8"))  # noqa: SIM115
+        for member in tar:
+            if member.isfile() or member.islnk() or member.issym():
+                raw = member.name.encode("utf-8", "surrogateescape")
+                path = _components(raw, "utf-8" if _is_text(member.name) else encoding)
+                yield Entry(prefix + path, member.size, partial(tar.extractfile, member))
+    except (*ARCHIVE_ERRORS, UnicodeError, NotImplementedError) as error:
+        raise VisionLabError(
+            f"{name} is not a zip or tar archive, or it is cut off. Give a folder of pictures, or an archive of one."
+        ) from error
