@@ -112,7 +112,7 @@ def test_a_folder_upload_is_added_to_from_a_path_and_its_classes_are_mended_and_
     expect(tab.get_by_text("Last change: Renamed B%E4r to Bär.")).to_be_visible()
 
     press(tab, "Edit")
-    tab.get_by_label("New name").first.fill("dog")
+    tab.get_by_role("textbox", name="New name").fill("dog")
     press(tab, "Rename class")
     expect(tab.get_by_text("Last change: Merged cat into dog.")).to_be_visible()
     assert open_dataset("pets").classes == ("dog", "Bär")

@@ -92,9 +92,12 @@ def test_colour_tells_pictures_apart():
     assert len(set(groups_of([*(shape * np.eye(3, dtype=np.uint8)[hue] for hue in range(3)), *plain]))) == 6
 
 
-def test_lookalikes_that_differ_in_what_matters_are_not_copies():
-    part, random = np.asarray(photo(0, 0, (128, 128))), np.random.default_rng(0)
-    pictures = [part + random.integers(0, 2, part.shape, dtype=np.uint8) * (part < 255) for _ in range(40)]
-    for picture in pictures[20:]:
-        picture[60:63, 60:63] = 0
-    assert len(set(groups_of([*pictures, pictures[0]], np.repeat([0, 1, 0], [20, 20, 1])))) == 40
+def test_lookalikes_of_different_classes_do_not_become_one_group():
+    # The same part a little further along the belt each time, with and without a small flaw.
+    belt = np.asarray(photo(0, 0, (420, 400)))
+    good = [belt[:, shift : shift + 400].copy() for shift in range(20)]
+    flawed = [picture.copy() for picture in good]
+    for picture in flawed:
+        picture[200:203, 200:203] = 0
+    assert len(set(groups_of([*good, *flawed]))) == 1
+    assert len(set(groups_of([*good, *flawed, good[0]], np.repeat([0, 1, 0], [20, 20, 1])))) == 40

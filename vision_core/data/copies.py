@@ -12,7 +12,9 @@ from vision_core.data.pictures import as_image
 
 SIDE = 16
 FINGERPRINT = np.dtype([("digest", "<u8"), ("thumbnail", "u1", (SIDE, SIDE, 3))])
+LINK = np.dtype([("ours", "i4"), ("theirs", "i4"), ("distance", "f4")])
 Fingerprints = NDArray[np.void]
+Links = NDArray[np.void]
 
 # Distances between thumbnails of zero mean and unit length. The first takes in a camera that moved by
 # about 2%. Tiny pictures of different things, such as two trousers, come that close, and need the second.
@@ -38,47 +40,63 @@ def fingerprints(pictures: Pixels) -> Fingerprints:
 
 def copy_groups(prints: Fingerprints, labels: Indices, area: int) -> Indices:
     """A number for each picture, shared with its copies and near-copies. `area` is a picture's, in pixels."""
-    # SciPy takes longer to import than most commands take to run.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     _, distinct, exact = np.unique(prints["digest"], return_index=True, return_inverse=True)
-    pairs = np.concatenate(
-        list(_near_pairs(prints["thumbnail"], distinct, NEAR_TINY if area < TINY_AREA else NEAR_PHOTOS))
-    )
-    links = coo_array((np.ones(len(pairs), dtype=bool), pairs.T), shape=(len(distinct),) * 2)
-    groups = connected_components(links, directed=False)[1].astype(np.int64)[exact]
+    links = _find_links(prints["thumbnail"], distinct, NEAR_TINY if area < TINY_AREA else NEAR_PHOTOS)
+    groups = _components(links, len(prints))
 
-    # Where many look-alikes have different labels, as on a production line, what matters is finer than a
-    # thumbnail. There only exact copies count.
-    sizes = np.bincount(groups)
-    label_sets, label_counts = np.unique(np.stack([groups, labels]), axis=1, return_counts=True)
-    commonest = np.zeros_like(sizes)
-    np.maximum.at(commonest, label_sets[0], label_counts)
-    lookalike = (sizes >= LOOKALIKE_GROUP) & (commonest < 0.9 * sizes)
-    groups = np.where(lookalike[groups], len(sizes) + exact, groups)
+    # Where a large group spans classes, as on a production line, what matters is finer than usual.
+    # There, copies have to be closer than any two pictures of different classes.
+    across = links[labels[links["ours"]] != labels[links["theirs"]]]
+    limits = np.full(len(prints), np.inf)
+    np.minimum.at(limits, groups[across["ours"]], across["distance"])
+    limits[np.bincount(groups[distinct], minlength=len(prints)) < LOOKALIKE_GROUP] = np.inf
+    groups = _components(links[links["distance"] < limits[groups[links["ours"]]]], len(prints))[distinct][exact]
+
     # Numbered by first appearance, so that the numbers do not depend on the digests.
     _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
     return np.asarray(first[group_of], dtype=np.int64)
 
 
-def _near_pairs(thumbnails: Pixels, distinct: Indices, near: float) -> Iterator[Indices]:
+def _components(links: Links, count: int) -> Indices:
+    # SciPy takes longer to import than most commands take to run.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(links), dtype=bool), (links["ours"], links["theirs"])), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
+
+
+def _find_links(thumbnails: Pixels, among: Indices, near: float) -> Links:
+    """A few links for each picture: all the pairs in a long burst would be too many."""
+    links = np.empty(0, LINK)
+    while True:
+        links = np.concatenate([links, *_nearest_links(thumbnails, among, near)])
+        # In a crowd a picture meets only its closest twins. Thinning crowds out lets them meet each other.
+        groups = _components(links, len(thumbnails))[among]
+        order = np.argsort(groups, kind="stable")
+        turn = np.arange(len(among)) - np.searchsorted(groups[order], groups[order])
+        crowded = np.bincount(groups)[groups[order]] >= NEIGHBOURS // 2
+        if not crowded.any():
+            return links
+        among = among[order][crowded & (turn % 3 == 0)]
+
+
+def _nearest_links(thumbnails: Pixels, among: Indices, near: float) -> Iterator[Links]:
     from scipy.spatial import KDTree
 
-    blocks = [distinct[start : start + BLOCK] for start in range(0, len(distinct), BLOCK)]
-    sketches = np.concatenate([_sketch(_pattern(thumbnails[block])[0]) for block in blocks])
-    tree = KDTree(sketches, leafsize=32)
-    for start in range(0, len(distinct), BLOCK):
+    blocks = [among[start : start + BLOCK] for start in range(0, len(among), BLOCK)]
+    sketches = [_sketch(_pattern(thumbnails[block])[0]) for block in blocks]
+    tree = KDTree(np.concatenate(sketches), leafsize=32)
+    for block, sketch in zip(blocks, sketches, strict=True):
         # A sketch is never further from another than the whole pattern is, so it can rule pairs out.
-        _, found = tree.query(
-            sketches[start : start + BLOCK], NEIGHBOURS, eps=0.5, distance_upper_bound=near, workers=-1
-        )
+        _, found = tree.query(sketch, NEIGHBOURS, eps=0.5, distance_upper_bound=near, workers=-1)
         for neighbours in np.asarray(found).T:
-            ours = start + np.flatnonzero(neighbours < len(distinct))
-            theirs = neighbours[ours - start]
-            ours, theirs = ours[ours != theirs], theirs[ours != theirs]
-            alike = _alike(thumbnails[distinct[ours]], thumbnails[distinct[theirs]], near)
-            yield np.stack([ours[alike], theirs[alike]], axis=1)
+            real = neighbours < len(among)
+            links = np.zeros(real.sum(), LINK)
+            links["ours"], links["theirs"] = block[real], among[neighbours[real]]
+            links = links[links["ours"] != links["theirs"]]
+            links["distance"] = _distance(thumbnails[links["ours"]], thumbnails[links["theirs"]])
+            yield links[links["distance"] <= near]
 
 
 def _pattern(thumbnails: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
@@ -101,12 +119,12 @@ def _sketch(patterns: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(squares.reshape(-1, 16) / np.sqrt(3 * cell * cell), np.float32)
 
 
-def _alike(first: Pixels, second: Pixels, near: float) -> NDArray[np.bool_]:
+def _distance(first: Pixels, second: Pixels) -> NDArray[np.float32]:
     (ours, our_colour, our_contrast), (theirs, their_colour, their_contrast) = (
         _pattern(first),
         _pattern(second),
     )
     # Exposure may drift within a burst, but two plain pictures are alike only if their colour is.
     drift = np.abs(our_colour - their_colour).max(axis=1)
-    close = np.linalg.norm(ours - theirs, axis=1) <= near
-    return np.asarray(close & (drift <= 0.5 + 0.5 * np.minimum(our_contrast, their_contrast)))
+    alike = drift <= 0.5 + 0.5 * np.minimum(our_contrast, their_contrast)
+    return np.where(alike, np.linalg.norm(ours - theirs, axis=1), np.inf)

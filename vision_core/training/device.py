@@ -48,13 +48,13 @@ def matrix_speed(device: str, precision: str) -> float:
     left, right = (
         torch.ones(shape, device=device, dtype=getattr(torch, precision)) for shape in ((1024, 384), (384, 1024))
     )
-    return round(1024 * 384 * 1024 / quickest(lambda: left @ right, device), -6)
+    return round(1024 * 384 * 1024 / quickest(lambda: left @ right, device, tries=20), -6)
 
 
-def quickest(work: Callable[[], object], device: str) -> float:
-    """Seconds for the quickest of five tries: the first warms up, and other programs only ever add time."""
+def quickest(work: Callable[[], object], device: str, tries: int) -> float:
+    """Seconds for the quickest of some tries: the first warms up, and other programs only ever add time."""
     durations = []
-    for _ in range(5):
+    for _ in range(tries):
         began = time.perf_counter()
         work()
         getattr(torch, device).synchronize()

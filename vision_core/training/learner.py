@@ -121,4 +121,4 @@ def measure_speed(plan: Plan, dataset: Dataset) -> float:
     batch = min(plan.batch_size, 128)
     plan = plan.model_copy(update={"batch_size": batch, "train_pictures": batch})
     learner = Learner(plan, trial_inputs(plan, dataset))
-    return batch / quickest(lambda: learner.step(1.0), learner.device)
+    return batch / quickest(lambda: learner.step(1.0), learner.device, tries=5)
