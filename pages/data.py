@@ -8,7 +8,7 @@ from pages.widgets.dataset_cards import checks_card, edit_menu, last_change, pag
 from pages.widgets.importer import importer, watch_import
 from pages.widgets.navigation import go_to
 from vision_core import open_dataset
-from vision_core.data.dataset import PARTS
+from vision_core.data.dataset import ASIDE, PARTS
 from vision_core.data.jobs import find_job
 from vision_core.data.names import counted
 from vision_core.figures.classes import MOST_BARS, class_balance
@@ -54,10 +54,13 @@ if dataset.info.description:
     text.say("{} {}", dataset.info.description, dataset.info.credit)
 last_change(dataset)
 receipt_card(dataset, fresh=st.session_state.get("imported") == dataset.name)
-with st.grid(3, min_column_width=160):
+aside = int((dataset.rows["part"] == ASIDE).sum())
+with st.grid(4 if aside else 3, min_column_width=160):
     for part in PARTS:
         count = f"{len(dataset.indices(part)):,}"
         st.metric(f"{text.PART_NAMES[part]} pictures", count, help=text.GLOSSARY[part], border=True)
+    if aside:
+        st.metric("Set aside", f"{aside:,}", help="Unused, because a copy of each is in another part.", border=True)
 
 checks_card(dataset)
 

@@ -15,7 +15,7 @@ from vision_core.data.names import counted, folder_name
 from vision_core.data.pictures import UnreadableError, read_picture
 
 THUMBNAIL = Frame(height=100, width=100, channels=3, fit="crop")
-SHOWN = 6
+SHOWN = 5
 
 
 def collector(collection: Collection, known_classes: tuple[str, ...]) -> None:
@@ -54,7 +54,7 @@ def collector(collection: Collection, known_classes: tuple[str, ...]) -> None:
                     key = folder_name(name)
                     st.button("Discard", type="tertiary", on_click=collection.drop, args=(name,), key=f"drop-{key}")
                 latest = _thumbnails(paths[-SHOWN:])
-                gallery(latest, [Caption()] * len(latest), key=f"collected-{key}", size=56)
+                gallery(latest, [Caption()] * len(latest), key=f"collected-{key}", size=52)
         st.caption(
             "Collect 20 or more pictures of each class. Change the angle, the distance and the background as you "
             "go: frames that look the same count as one."

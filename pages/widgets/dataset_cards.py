@@ -69,14 +69,14 @@ def checks_card(dataset: Dataset) -> None:
         if not found:
             st.markdown(":material/check_circle: Nothing looks wrong.")
         for number, finding in enumerate(found):
-            with st.container(horizontal=True, vertical_alignment="center"):
+            words, button = st.columns([3, 1], vertical_alignment="center")
+            with words:
                 if finding.kind == "untrainable":
                     text.notice(finding.message, finding.advice)
                 else:
                     text.say("<b>{}</b> {}", finding.message, finding.advice)
-                key = f"{finding.kind}-{number}" if finding.kind == "tiny" else finding.kind
-                wanted = len(finding.pictures) and st.toggle("Show pictures", key=f"show-{key}")
-            if wanted:
+            key = f"{finding.kind}-{number}" if finding.kind == "tiny" else finding.kind
+            if len(finding.pictures) and button.toggle("Show pictures", key=f"show-{key}"):
                 paged_pictures(dataset, finding.pictures, 24, key=f"finding-{key}", view="", parts=True)
 
 

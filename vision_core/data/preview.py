@@ -14,7 +14,7 @@ from vision_core.data.names import plain
 from vision_core.data.pictures import SUFFIXES, UnreadableError, frame_for
 from vision_core.data.sources import ARCHIVE_SUFFIX
 
-PREVIEWS = 8
+PREVIEWS = 6
 
 
 def fit_previews(survey: Survey) -> tuple[dict[Fit, list[Pixels]], list[str]]:
@@ -25,8 +25,8 @@ def fit_previews(survey: Survey) -> tuple[dict[Fit, list[Pixels]], list[str]]:
         item: abs(math.log(width / height * frame.height / frame.width)) for item, (height, width) in sizes.items()
     }
     oddest = [item for item in sorted(sizes, key=misfit.__getitem__)[-PREVIEWS // 2 :] if misfit[item] > 0.02]
-    spread = sorted(sizes, key=lambda item: item.file)[:: max(1, len(sizes) // PREVIEWS)]
-    chosen = list(dict.fromkeys([*oddest, *spread]))[:PREVIEWS]
+    one_a_class = {item.label: item for item in sizes}.values()
+    chosen = list(dict.fromkeys([*oddest, *one_a_class, *sizes]))[:PREVIEWS]
 
     previews: dict[Fit, list[Pixels]] = {fit: [] for fit in get_args(Fit)[: None if oddest else 1]}
     labels = []
