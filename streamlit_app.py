@@ -7,8 +7,7 @@ from pages.widgets.navigation import PAGES, page
 
 
 def main() -> None:
-    with frame.around_page():
-        st.navigation([page(name) for name in PAGES], position="top").run()
+    frame.show(st.navigation([page(name) for name in PAGES], position="top"))
 
 
 # `streamlit run` looks for this very form of assignment.

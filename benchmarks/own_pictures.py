@@ -113,9 +113,7 @@ def large_jpegs(photos: list[Path], scratch: Path) -> None:
         with Image.open(path) as image:
             image.convert("RGB").resize((width, height))
     plain, megabytes = time.perf_counter() - began, sum(path.stat().st_size for path in files) / len(files) / 2**20
-    print(
-        f"12-megapixel JPEGs of {megabytes:.1f} MB: {ours:.1f} s against {plain:.1f} s, {plain / ours:.1f} times as fast"
-    )
+    print(f"12-megapixel JPEGs of {megabytes:.1f} MB: {ours:.1f} s against {plain:.1f} s, {plain / ours:.1f} times")
 
 
 def main() -> None:

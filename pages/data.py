@@ -5,9 +5,9 @@ import streamlit as st
 from pages.widgets import selection, text
 from pages.widgets.chart import chart
 from pages.widgets.dataset_cards import checks_card, edit_menu, last_change, paged_pictures, receipt_card
-from pages.widgets.importer import importer, watch_import
+from pages.widgets.importer import close_importer, importer, open_importer, watch_import
 from pages.widgets.navigation import go_to
-from vision_core import open_dataset
+from vision_core import dataset_names, open_dataset
 from vision_core.data.dataset import ASIDE, PARTS
 from vision_core.data.jobs import find_job
 from vision_core.data.names import counted
@@ -22,17 +22,20 @@ if job := find_job(st.session_state.get("job", "")):
     if job.problem:
         text.notice(job.problem, "Nothing was changed.")
     else:
-        selection.select(dataset=job.dataset, bring=None)
+        selection.select(dataset=job.dataset)
+        st.query_params.pop("bring", None)
         st.session_state["imported"] = job.dataset
 selection.select(job=None)
-if bring := st.session_state.get("bring"):
-    importer(open_dataset(st.session_state.get("dataset", "")) if bring == "more" else None)
+bring, selected = st.query_params.get("bring"), st.session_state.get("dataset", "")
+if bring == "new" or (bring == "more" and selected in dataset_names()):
+    importer(open_dataset(selected) if bring == "more" else None)
     st.stop()
+close_importer()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Data", anchor=False)
     dataset = selection.pick_dataset()
-    st.button("Bring your own", icon=":material/upload:", on_click=selection.select, kwargs={"bring": "new"})
+    st.button("Bring your own", icon=":material/upload:", on_click=open_importer, args=("new",))
     if st.button("Train on these", type="primary", icon=":material/play_arrow:"):
         selection.select(run=None)
         go_to("train")
@@ -48,7 +51,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "grey" if channels == 1 else "colour",
         look="lead",
     )
-    st.button("Add pictures", icon=":material/add:", on_click=selection.select, kwargs={"bring": "more"})
+    st.button("Add pictures", icon=":material/add:", on_click=open_importer, args=("more",))
     edit_menu(dataset)
 if dataset.info.description:
     text.say("{} {}", dataset.info.description, dataset.info.credit)
@@ -81,6 +84,6 @@ balance = f"Classes have from {counts.min():,} to {counts.max():,} pictures."
 if counts.min() == counts.max():
     balance = f"Every class has {counted(counts.max(), 'picture')}, so none is favoured."
 if len(counts) > MOST_BARS:
-    balance += " The biggest and the smallest are shown."
+    balance += f" {MOST_BARS} are shown, the biggest and the smallest among them."
 with st.card("Class balance", caption=balance, help="A model leans towards the classes that it sees most."):
     chart(class_balance(dataset), key="balance", alt=f"Pictures in each class. {balance}")

@@ -33,8 +33,7 @@ text.say(
 with st.container(horizontal=True):
     first_model_button()
     if st.button("Use your own pictures", icon=":material/add_photo_alternate:", size="large"):
-        selection.select(bring="new")
-        go_to("data")
+        go_to("data", bring="new")
 
 st.space("xsmall")
 examples(open_dataset(FIRST_DATASET), 10, size=68)

@@ -50,7 +50,7 @@ def class_table(scores: Scores) -> None:
 run, record = pick_scored_run("Results", with_menu=True)
 outcome, scores, dataset, progress = run.outcome(), run.scores(), run.dataset(), run.progress()
 
-offer_retraining(record)
+offer_retraining(record, dataset)
 with st.container(border=True):
     headline(scores, outcome.seconds)
 confusion_explorer(scores, dataset, key=run.id)

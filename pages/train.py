@@ -5,12 +5,12 @@ import streamlit as st
 from pages.widgets import selection, text
 from pages.widgets.chart import preload_charts
 from pages.widgets.gallery import examples
-from pages.widgets.live import live_view
+from pages.widgets.live import follow_to_results, live_view
 from pages.widgets.navigation import go_to
 from pages.widgets.recipe_choice import choose_recipe
 from pages.widgets.run_controls import explain_status, start
 from pages.widgets.server import worker
-from pages.widgets.settings import advanced_settings
+from pages.widgets.settings import advanced_settings, show_changed
 from vision_core import list_runs
 from vision_core.data.checks import class_findings
 from vision_core.runs.records import ACTIVE
@@ -27,6 +27,8 @@ def await_hardware() -> None:
 
 listings = list_runs()
 selected = next((listing for listing in listings if listing.run.id == st.session_state.get("run")), None)
+if selected:
+    follow_to_results(selected)
 active = [listing for listing in listings if listing.status in ACTIVE]
 if active:
     run = (selected if selected in active else active[-1]).run
@@ -36,7 +38,7 @@ if active:
 
 st.title("Train", anchor=False)
 shown = selected or next(iter(listings), None)
-if shown and shown.status in ("interrupted", "failed"):
+if shown and (shown.status in ("interrupted", "failed") or (shown.record and not shown.record.outcome)):
     selection.select(run=shown.run.id)
     with st.container(border=True):
         st.text(selection.describe(shown))
@@ -55,14 +57,16 @@ for finding in problems:
 untrainable = any(finding.kind == "untrainable" for finding in problems)
 
 start_row = st.container(horizontal=True, vertical_alignment="center")
+changed = st.container()
 with st.expander("Advanced", icon=":material/tune:"):
     settings = advanced_settings(dataset, recipe)
+with changed:
+    show_changed(settings)
 with start_row:
     if st.button("Start training", type="primary", icon=":material/play_arrow:", size="large", disabled=untrainable):
         start(draft_run(dataset.name, make_recipe(**settings, recipe=recipe, seconds=seconds)))
     if problems and st.button("Add pictures", icon=":material/add_photo_alternate:", size="large"):
-        selection.select(bring="more")
-        go_to("data")
+        go_to("data", bring="more")
     if worker.hardware:
         text.say("It will run on this computer’s {}.", worker.hardware.name)
     else:

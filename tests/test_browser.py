@@ -52,6 +52,8 @@ def test_the_whole_trip(dashboard, tab):
     tab.get_by_text("Precision and F1").click()
     expect(tab.get_by_test_id("stDataFrame")).to_be_visible()
 
+    visit(tab, "Train")
+    expect(tab.get_by_role("button", name="Start training")).to_be_visible()
     visit(tab, "Try it")
     expect(tab.get_by_text(f"It says {scores.classes[scores.guesses[0]]}.")).to_be_visible()
     assert f"run={run.id}" in tab.url
@@ -104,7 +106,7 @@ def test_a_run_outlasts_its_tab_its_worker_and_its_server(small, dashboard, tab)
     expect(tab.get_by_text("This run was interrupted.")).to_be_visible()
     press(tab, "Resume")
     expect(tab.get_by_text("It carries on if you leave")).to_be_visible()
-    press(tab, "Stop")
+    tab.get_by_role("button", name="Stop").dblclick(delay=150)
     expect(tab.get_by_text("The best model up to then was kept.")).to_be_visible()
     expect(tab.get_by_text(SCORED)).to_be_visible()
     assert run.scores().accuracy > 0.6
@@ -116,7 +118,7 @@ def test_runs_are_renamed_trained_further_and_deleted_and_names_stay_text(clothe
     store(picture, classes, *clothes)
     run = vision_core.train(picture, epochs=1)
     tab.goto(f"{dashboard.url}/results")
-    expect(tab.locator(".st-key-confusion .ytick")).to_have_text([picture[:21] + "…", *classes[1:]])
+    expect(tab.locator(".st-key-confusion .ytick")).to_have_text([f"{picture[:11]}…{picture[-10:]}", *classes[1:]])
 
     press(tab, "Rename")
     tab.get_by_label("Name of this run").fill(f"**mine** {picture}")

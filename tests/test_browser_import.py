@@ -153,3 +153,23 @@ def test_with_no_network_the_page_says_so_and_offers_training_from_scratch(home,
         press(tab, "Train from scratch instead")
         expect(tab.get_by_text(SCORED)).to_be_visible()
     assert list_runs()[0].record.plan.blueprint.pretrained is None
+
+
+def test_hasty_and_stale_clicks_edit_nothing_else(small, dashboard, tab):
+    for picture in open_dataset(small).ids[:2]:
+        vision_core.remove_pictures(small, [picture])
+    tab.goto(f"{dashboard.url}/data?dataset={small}")
+    tab.get_by_role("button", name="Undo").dblclick(delay=100)
+    expect(tab.get_by_text("1,199 pictures in")).to_be_visible()
+
+    press(tab, "Bring your own")
+    expect(tab.get_by_text("Where are they?")).to_be_visible()
+    tab.go_back()
+    grid = tab.locator(".st-key-pictures")
+    grid.get_by_role("checkbox").first.click()
+    assert len(open_dataset(small).rows) == 1199
+    vision_core.delete_dataset(small)
+    grid.get_by_role("button", name="Remove").click()
+    expect(tab.get_by_text("Class balance")).to_be_visible()
+    expect(tab.get_by_text("That dataset is no longer here.")).to_be_visible()
+    assert open_dataset("fashion-starter").version == 1

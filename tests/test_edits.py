@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from made_up import as_folder, class_files, encoded, photo
+from PIL import Image
 from test_import import placed
 
 import vision_core
@@ -54,14 +55,28 @@ def test_an_earlier_run_keeps_its_pictures_and_labels(pets):
 
 def test_added_pictures_move_no_old_one_and_follow_their_copies(pets, tmp_path):
     before = placed(pets)
-    copies = {f"{name[:3]}/copy {name[4:]}": (tmp_path / "pets" / name).read_bytes() for name in before}
+    copies = {
+        f"{name[:3].title()}/copy {name[4:]}": encoded(
+            Image.open(tmp_path / "pets" / name), "JPEG", quality=98, subsampling=0
+        )
+        for name in before
+    }
     fresh = {f"owl/{number}.jpg": encoded(photo(5, number, (90, 60)), "JPEG") for number in range(20)}
     dataset = add_pictures("pets", as_folder(copies | fresh, tmp_path / "more"))
     after = placed(dataset)
     assert {name: after[name] for name in before} == before
-    assert all(after[f"{name[:3]}/copy {name[4:]}"] == place for name, place in before.items())
+    assert all(after[f"{name[:3].title()}/copy {name[4:]}"] == place for name, place in before.items())
     assert [dataset.class_counts(part)[3] for part in ("train", "validation", "test")] == [15, 2, 3]
     assert dataset.pictures(dataset.indices()).shape == (140, 24, 24, 3)
+
+
+def test_one_class_folder_or_one_part_can_be_added_but_nothing_twice(pets, tmp_path):
+    with pytest.raises(VisionLabError, match="already in"):
+        add_pictures("pets", tmp_path / "pets")
+    as_folder(class_files(["dog"], 4, seed=1), tmp_path / "pets")
+    assert counts(add_pictures("pets", tmp_path / "pets" / "dog"))["dog"] == 24
+    more = as_folder(class_files(["test/cat", "test/dog"], 5, seed=2), tmp_path / "more")
+    assert add_pictures("pets", more).class_counts("test")[0] == pets.class_counts("test")[0] + 5
 
 
 def test_bad_edits_change_nothing(pets):

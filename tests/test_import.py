@@ -76,6 +76,9 @@ def test_each_picture_keeps_its_own_label_and_pixels(bring):
         (["bus", "car", "train"], ["bus", "car", "train"]),
         (["car", "train/steam", "train/diesel"], ["car", "train"]),
         (["wrapper/cat"], ["cat"]),
+        (["toy_train/red", "toy_train/blue", "steam_train/old", "car"], ["car", "steam_train", "toy_train"]),
+        (["valid", "not_valid"], ["not_valid", "valid"]),
+        ([".22 cal", ".45 cal"], [".22 cal", ".45 cal"]),
         (["猫", "two words", "1", "<b>x<b>", "**x**", "=A1"], ["**x**", "1", "<b>x<b>", "=A1", "two words", "猫"]),
         ([unicodedata.normalize("NFD", "café"), "tea"], ["café", "tea"]),
         (["../../cat", "../../dog"], ["cat", "dog"]),
@@ -92,7 +95,13 @@ def test_a_zip_with_backslashes_has_folders(bring):
 
 
 @pytest.mark.parametrize(
-    "names", [("train", "val", "test"), ("Training", "VALID", "Testing"), ("train_0", "Validation", "TEST")]
+    "names",
+    [
+        ("train", "val", "test"),
+        ("Training", "VALID", "Testing"),
+        ("train_0", "Validation", "TEST"),
+        ("train", "eval", "test_set"),
+    ],
 )
 @pytest.mark.parametrize("pattern", ["data/{part}/{label}", "{part}/{part}/{label}", "{label}/{part}"])
 def test_given_parts_are_kept(bring, names, pattern):
@@ -103,6 +112,22 @@ def test_given_parts_are_kept(bring, names, pattern):
     assert placed(dataset) == {
         f"{folder}/{number}.png": place for folder, place in folders.items() for number in range(5)
     }
+
+
+@pytest.mark.parametrize(
+    ("folders", "tested"),
+    [
+        (["pets_train/a", "pets_train/b", "pets_test/a", "pets_test/b"], ["pets_test/a", "pets_test/b"]),
+        (["a", "b", "test/a", "test/b"], ["test/a", "test/b"]),
+        (["a/train", "a/test", "b"], ["a/test", "b"]),
+        (["train/a", "train/b", "unlabeled"], ["train/a", "train/b"]),
+        (["a", "b", "test"], ["a", "b"]),
+    ],
+)
+def test_a_part_never_becomes_a_class(bring, folders, tested):
+    dataset = bring(class_files(folders, 8))
+    assert dataset.classes == ("a", "b")
+    assert sorted({name.rpartition("/")[0] for name, (_, part) in placed(dataset).items() if part == TEST}) == tested
 
 
 def test_a_class_absent_from_a_part_shifts_no_label(bring):
@@ -143,7 +168,7 @@ def test_junk_is_ignored_and_bad_files_are_named(bring):
     assert placed(dataset).keys() == files.keys() | odd.keys()
     assert skipped(dataset) == {
         "README.md": "not a picture",
-        "cover.jpg": "unlabelled: not inside a class folder",
+        "cover.jpg": "unlabelled: not in the folder of a class",
         "set/a/cut.jpg": "damaged or cut off",
         "set/a/empty.png": "empty",
         "set/c/page.jpg": "not a picture",
@@ -185,6 +210,43 @@ def test_a_table_gives_the_labels_however_it_was_saved(bring, table):
     dataset = bring(FLAT | {"labels.csv": table.encode()})
     assert [label for label, _ in placed(dataset).values()] == LABELS
     assert skipped(dataset) == {}
+
+
+@pytest.mark.parametrize(("header", "ending"), [(",filename", ".png"), (",id", ""), ("row,file", ".jpg")])
+def test_row_numbers_are_not_taken_for_file_names(bring, header, ending):
+    rows = [f"{row},{(row + 1) % 6}{ending},{'odd' if (row + 1) % 2 else 'even'}" for row in range(6)]
+    files = {f"{number}.png": encoded(photo(0, number)) for number in range(6)}
+    dataset = bring(files | {"a.csv": "\n".join([f"{header},label", *rows]).encode()})
+    assert [label for label, _ in placed(dataset).values()] == ["even", "odd"] * 3
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("file,label\np0.png,shirt, red\np1.png,shirt, blue", "Row 2 of a.csv has more cells"),
+        ('file,label\np0.png,a\np1.png,"b\np2.png,c', "Row 3 of a.csv cannot be read"),
+        ("file,label\np0.png,\np1.png,", "no column with labels"),
+        ("file,label", "No column of a.csv names any"),
+        ("x,y,label\np0,p1,a\np1,p0,b", "several columns that may be the file names"),
+        ("file,part,by\np0,bolt,Ann\np1,bolt,Ann\np2,nut,Bob", "several columns that may be labels"),
+    ],
+)
+def test_a_malformed_table_names_its_fault(bring, table, words):
+    with pytest.raises(VisionLabError, match=words):
+        bring(FLAT | {"a.csv": table.encode()})
+
+
+def test_a_table_of_other_things_beside_one_of_labels_is_left_out(bring):
+    tables = {"train.csv": "\n".join(["file,label", *ROWS[:4]]).encode(), "test.csv": b"file,width\np4,32\np5,32"}
+    assert bring(FLAT | tables).classes == ("007", "NA", "a, b")
+
+
+def test_a_table_about_the_folders_classes_gives_parts_but_no_labels(bring):
+    files = class_files(["a", "b"], 4)
+    rows = [f"{name},a,{'test' if name[2] == '0' else 'train'}" for name in files]
+    dataset = bring(files | {"guesses.csv": "\n".join(["file,label,split", *rows]).encode()})
+    assert [placed(dataset)[name] for name in ("a/0.png", "b/0.png")] == [("a", TEST), ("b", TEST)]
+    assert "says otherwise for 4 pictures" in summarise_dataset(dataset)["notes"][0]
 
 
 def test_rows_without_a_file_and_files_without_a_row_are_reported(tmp_path):
@@ -254,6 +316,8 @@ def test_copies_are_reported_and_never_both_learned_and_scored(bring):
     assert (places["test/a/0.png"][1], places["train/a/leak.jpg"][1]) == (TEST, ASIDE)
     assert places["train/a/0.png"] == places["train/a/twice.png"]
     assert places["train/a/1.png"][1] == places["train/b/misfiled.png"][1] == TRAIN
+    freed = vision_core.remove_pictures(dataset.name, {dataset.ids[list(places).index("test/a/0.png")]})
+    assert placed(freed)["train/a/leak.jpg"][1] == TRAIN
     assert [(finding.kind, len(finding.pictures)) for finding in findings(dataset)] == [
         ("conflict", 2),
         ("leak", 2),
@@ -268,9 +332,11 @@ def test_a_burst_stays_on_one_side(bring):
         )
         for kind, label in enumerate("ab")
         for scene in range(6)
-        for frame in range(8)
+        for frame in range(25)
     }
-    sides = {(name.partition("-")[0], part) for name, (_, part) in placed(bring(files)).items()}
+    dataset = bring(files | {"b/misfiled.jpg": encoded(photo(0, 0, (100, 100)), "JPEG", quality=50)})
+    assert kinds(dataset) == ["conflict", "copies"]
+    sides = {(name.partition("-")[0], part) for name, (_, part) in placed(dataset).items() if "-" in name}
     assert len(sides) == 12
     assert {part for _, part in sides} == {TRAIN, VALIDATION, TEST}
 
@@ -333,7 +399,10 @@ def test_a_cancelled_or_killed_import_leaves_nothing(tmp_path, home):
         import_dataset(folder, "mine", on_progress=cancel)
     assert list(home.rglob("*.npy")) == []
 
-    script = "import os, sys, vision_core; vision_core.import_dataset(sys.argv[1], 'mine', on_progress=lambda _: os._exit(9))"
+    script = """
+import os, sys, vision_core
+vision_core.import_dataset(sys.argv[1], "mine", on_progress=lambda _: os._exit(9))
+"""
     assert subprocess.run([sys.executable, "-c", script, folder]).returncode == 9
     assert "mine" not in dataset_names()
     import_dataset(folder, "mine")

@@ -101,3 +101,34 @@ def test_loaded_models_stay_in_the_session_up_to_a_bound(small, monkeypatch):
     for run in runs:
         app.selectbox(key="run-picker").set_value(run.id).run()
     assert [run for run, _ in app.session_state["models"]] == [run.id for run in runs[1:]]
+
+
+def test_advanced_settings_are_shown_beside_the_button_and_can_be_reset():
+    app = open_page("train")
+    app.number_input(key="learning_rate").set_value(500.0).run()
+    assert "Set under Advanced: learning rate 500.0." in [text.value for text in app.text]
+    press(app, "Reset")
+    press(app, "Start training")
+    assert list_runs()[0].record.recipe.learning_rate is None
+
+
+def test_a_rename_leaves_the_form_empty_and_a_bad_one_leaves_the_page(small):
+    app = open_page("data", dataset=small)
+    app.text_input[0].set_value("Vest")
+    press(app, "Rename class")
+    press(app, "Rename class")
+    assert "Give the class a name" in words(app)
+    assert app.metric
+    assert vision_core.open_dataset(small).info.change == "Renamed T-shirt/top to Vest"
+
+
+def test_adding_to_a_dataset_that_is_gone_shows_the_data_page():
+    assert "Clothes and shoes" in words(open_page("data", dataset="gone", bring="more"))
+
+
+def test_results_offers_training_again_only_while_the_dataset_differs(small):
+    run = vision_core.train(small, epochs=1)
+    vision_core.remove_pictures(small, run.dataset().ids[:1])
+    assert "has been edited" in words(open_page("results", run=run.id))
+    vision_core.undo(small)
+    assert "has been edited" not in words(open_page("results", run=run.id))

@@ -68,6 +68,9 @@ def test_transparency_in_any_mode_is_laid_over_white(mode):
     [
         (GREY.astype(np.uint16) * 257, "PNG"),
         (GREY.astype(">u2") * np.array(257, ">u2"), "TIFF"),
+        ((GREY * (4095 / 255)).round().astype(np.uint16), "PNG"),
+        (GREY.astype(np.uint16), "PNG"),
+        (np.where(GREY == 255, 1.02, GREY / 255).astype(np.float32), "TIFF"),
         (GREY.astype(np.int32) * 257, "TIFF"),
         (GREY.astype(np.float32) / 255, "TIFF"),
         (GREY.astype(np.float32), "TIFF"),

@@ -67,7 +67,7 @@ def add_pictures(
 ) -> Dataset:
     """Add pictures to a dataset, from anything that `import_dataset` takes."""
     open_dataset(name)
-    with closing(survey_source(Path(path).expanduser(), encoding)) as survey:
+    with closing(survey_source(Path(path).expanduser(), encoding, adding=True)) as survey:
         return add_survey(survey, name, Pace(on_progress or _ignore))
 
 

@@ -1,5 +1,7 @@
 """The Data page's account of a dataset: its receipt, its checks, and the edits to its classes."""
 
+import time
+
 import streamlit as st
 
 from pages.widgets import selection, text
@@ -13,6 +15,7 @@ from vision_core.data.names import counted, is_garbled, mend
 from vision_core.data.receipts import latest_receipt
 from vision_core.runs.store import runs_on
 
+DOUBLE_CLICK_SECONDS = 0.7
 PLACES = (*text.PART_NAMES.values(), "Set aside")
 
 
@@ -33,9 +36,11 @@ def last_change(dataset: Dataset) -> None:
                 "Last change: {}. Earlier runs keep the pictures and labels that they used.",
                 dataset.info.change,
             )
-            # The version in the key keeps a double click from undoing two edits.
-            if st.button("Undo", icon=":material/undo:", key=f"undo-{dataset.version}"):
+            pressed = st.button("Undo", icon=":material/undo:", key=f"undo-{dataset.name}-{dataset.version}")
+            # The next Undo appears in the same spot, in time for the second half of a double click.
+            if pressed and time.monotonic() > st.session_state.get("undone-at", 0) + DOUBLE_CLICK_SECONDS:
                 undo(dataset.name)
+                st.session_state["undone-at"] = time.monotonic()
                 st.rerun()
 
 
@@ -81,21 +86,24 @@ def checks_card(dataset: Dataset) -> None:
 
 
 def edit_menu(dataset: Dataset) -> None:
-    with st.popover("Edit", icon=":material/edit:", key=f"edit-{dataset.name}-{dataset.version}"):
-        with st.form("rename-class", border=False):
-            old = st.selectbox("Rename or merge a class", dataset.classes)
+    key = f"{dataset.name}-{dataset.version}"
+    with st.popover("Edit", icon=":material/edit:", key=f"edit-{key}"):
+        with st.form(f"rename-{key}", border=False):
+            old = st.selectbox("Rename or merge a class", dataset.classes, key=f"old-{key}")
             hint = "To merge, type the name of another class."
-            new = st.text_input("New name", max_chars=MAX_NAME_LENGTH, placeholder=hint, help=hint)
+            new = st.text_input("New name", max_chars=MAX_NAME_LENGTH, placeholder=hint, help=hint, key=f"new-{key}")
             if st.form_submit_button("Rename class", type="primary"):
-                rename_classes(dataset.name, {old: new.strip()})
-                st.rerun()
+                with text.explained():
+                    rename_classes(dataset.name, {old: new.strip()})
+                    st.rerun()
         st.divider()
         runs = counted(len(runs_on(dataset.name)), "run")
         sure = st.checkbox(f"Delete this dataset and its {runs}, for good", key=f"sure-{dataset.name}")
-        if st.button("Delete dataset", disabled=not sure, icon=":material/delete:"):
-            delete_dataset(dataset.name)
-            selection.select(dataset=None, run=None)
-            st.rerun()
+        if st.button("Delete dataset", disabled=not sure, icon=":material/delete:", key=f"delete-{key}") and sure:
+            with text.explained():
+                delete_dataset(dataset.name)
+                selection.select(dataset=None, run=None)
+                st.rerun()
 
 
 def _mend_names(dataset: Dataset) -> None:

@@ -1,35 +1,31 @@
 """What surrounds every page: its looks, its selection and its last word on errors."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import streamlit as st
 
 from pages.widgets import selection, text
 from pages.widgets.components import STATIC
 from pages.widgets.server import worker
-from vision_core import VisionLabError, workspace
+from vision_core import VisionLabError
 
 
-@contextmanager
-def around_page() -> Iterator[None]:
+def show(page: st.Page) -> None:
     # A Material icon here would be fetched from Google.
     st.set_page_config(page_icon=STATIC / "icon.svg", layout="wide")
     st.logo(STATIC / "logo.svg", size="large")
     st.html(STATIC / "page.css")
     worker.keep_alive()
     selection.follow_url()
-    try:
-        yield
-    except (VisionLabError, OSError) as error:
-        show_error(error)
+    if page.url_path != "train":
+        st.session_state.pop("watching", None)
+    with text.explained():
+        page.run()
 
 
 def show_error(error: Exception) -> bool:
-    if isinstance(error, VisionLabError):
-        text.notice(str(error))
-    elif isinstance(error, OSError):
-        text.notice(workspace.explain_os_error(error))
-    else:
+    """For what `text.explained` does not see: errors in callbacks, and faults of our own."""
+    with text.explained():
+        if isinstance(error, VisionLabError | OSError):
+            raise error
         text.notice("Something went wrong on this page. Refresh it to try again; the terminal shows details.")
     return True

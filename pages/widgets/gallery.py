@@ -9,6 +9,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.widgets import text
 from pages.widgets.components import component
 from vision_core import file_names, open_dataset, relabel, remove_pictures
 from vision_core.data.dataset import Dataset, Indices, Pixels
@@ -46,14 +47,21 @@ def examples(dataset: Dataset, count: int, *, size: int) -> None:
 def editable_gallery(dataset: Dataset, indices: Indices, captions: Sequence[Caption], *, key: str, size: int) -> None:
     """Pictures of any version of a dataset. Edits go to its latest version."""
     tiles = list(map(_tile, dataset.pictures(indices), captions, file_names(dataset, indices)))
-    classes = open_dataset(dataset.name).classes
-    if edit := _mount(key, tiles, size, fill=False, ids=dataset.ids[indices].tolist(), classes=classes):
-        if edit["label"] is None:
-            remove_pictures(dataset.name, edit["ids"])
-        else:
-            relabel(dataset.name, edit["ids"], edit["label"])
-        st.toast("Saved as a new version of the dataset. The Data page can undo it.", icon=":material/check:")
-        st.rerun()
+    latest = open_dataset(dataset.name)
+    for tile, picture in zip(tiles, dataset.ids[indices], strict=True):
+        if latest.version != dataset.version and picture not in latest.ids:
+            tile["note"] = "Removed since"
+    ids = dataset.ids[indices].tolist()
+    edit = _mount(key, tiles, size, fill=False, dataset=dataset.name, ids=ids, classes=latest.classes)
+    # An edit may arrive from a grid that showed another dataset.
+    if edit and edit["dataset"] == dataset.name:
+        with text.explained():
+            if edit["label"] is None:
+                remove_pictures(dataset.name, edit["ids"])
+            else:
+                relabel(dataset.name, edit["ids"], edit["label"])
+            st.toast("Saved as a new version of the dataset. The Data page can undo it.", icon=":material/check:")
+            st.rerun()
 
 
 def one_page(indices: Indices, per_page: int, *, key: str) -> Indices:

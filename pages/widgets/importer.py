@@ -10,7 +10,7 @@ import streamlit as st
 from pages.widgets import selection, text, uploads
 from pages.widgets.collector import collector
 from pages.widgets.gallery import Caption, gallery
-from vision_core import dataset_names
+from vision_core import VisionLabError, dataset_names
 from vision_core.activity import Report
 from vision_core.data.collection import Collection
 from vision_core.data.dataset import Dataset, Fit, Pixels
@@ -42,11 +42,26 @@ class Found:
     labels: list[str]
 
 
+def open_importer(purpose: str) -> None:
+    # In the URL alone, so that the browser's Back button and any other page close it.
+    st.query_params["bring"] = purpose
+
+
+def close_importer() -> None:
+    st.query_params.pop("bring", None)
+    _forget_found()
+
+
+def _forget_found() -> None:
+    if found := st.session_state.pop("found", None):
+        found.survey.close()
+
+
 def importer(target: Dataset | None) -> None:
     """Makes a new dataset or, given a `target`, adds to it."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Add pictures" if target else "Bring your own pictures", anchor=False)
-        st.button("Back", icon=":material/arrow_back:", on_click=selection.select, kwargs={"bring": None})
+        st.button("Back", icon=":material/arrow_back:", on_click=close_importer)
     if target:
         text.say("They will join <b>{}</b>.", target.name)
     way = st.segmented_control("Where are they?", WAYS, default=FILES, required=True, key="way", bind="query-params")
@@ -55,14 +70,18 @@ def importer(target: Dataset | None) -> None:
         source, files, find = _choose_source(way, collection, target)
     if not source:
         return
+    source = (source, target and target.name)
 
     found: Found | None = st.session_state.get("found")
     if found is None or found.source != source:
-        if found:
-            st.session_state.pop("found").survey.close()
-        with st.spinner("Looking through the files"):
-            survey = find()
-            found = st.session_state["found"] = Found(source, survey, *fit_previews(survey))
+        _forget_found()
+        try:
+            with st.spinner("Looking through the files"):
+                survey = find()
+                found = st.session_state["found"] = Found(source, survey, *fit_previews(survey))
+        except VisionLabError as error:
+            text.notice(str(error), "To try other files, first take these away with their ✕." if files else "")
+            return
 
     with st.card("What was found"):
         fit = _describe(found, target)
@@ -76,6 +95,9 @@ def importer(target: Dataset | None) -> None:
             if not st.button("Add them" if target else "Import", type="primary", icon=":material/download:"):
                 return
     name = name if target else free_name(name)
+    if way == PATH:  # the folder may have changed while the user looked
+        found.survey.close()
+        found.survey = find()
     survey = st.session_state.pop("found").survey
 
     def work(report: Report) -> str:
@@ -117,7 +139,11 @@ def _choose_source(
         st.caption(f"{ONE_FOLDER_A_CLASS} This is the quickest way for large sets. Your files are only read.")
         encoding = _encoding()
         path = typed.strip().strip("\"'")  # as "Copy as path" leaves it
-        return path and (path, encoding), [], lambda: survey_source(Path(path).expanduser(), encoding)
+        return (
+            path and (path, encoding),
+            [],
+            lambda: survey_source(Path(path).expanduser(), encoding, adding=bool(target)),
+        )
 
     if way == FOLDER:
         files = st.file_uploader(
@@ -130,7 +156,7 @@ def _choose_source(
         st.caption(f"{ONE_FOLDER_A_CLASS} Nothing leaves this computer.")
     encoding = _encoding()
     source = files and (encoding, *(file.file_id for file in files))
-    return source, files, lambda: survey_source([(file.name, file) for file in files], encoding)
+    return source, files, lambda: survey_source([(file.name, file) for file in files], encoding, adding=bool(target))
 
 
 def _encoding() -> str:

@@ -10,12 +10,21 @@ from pages.widgets.server import worker
 from vision_core import Run
 from vision_core.data.dataset import Dataset
 from vision_core.runs.records import ACTIVE, Progress, RunRecord
+from vision_core.runs.store import Listing
 from vision_core.training.events import WATCHED_PICTURES
 
 POLL_SECONDS = 0.3
 
 
+def follow_to_results(listing: Listing) -> None:
+    """When the run that this page was showing ends with a model, go on to its results."""
+    watched = st.session_state.get("watching") == listing.run.id
+    if watched and listing.record and listing.record.outcome and listing.status in ("finished", "stopped"):
+        go_to("results")
+
+
 def live_view(run: Run) -> None:
+    st.session_state["watching"] = run.id
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Watch it learn", anchor=False)
         st.button("Stop", icon=":material/stop:", on_click=run.stop, help="End now, and keep the best model so far.")
@@ -24,12 +33,7 @@ def live_view(run: Run) -> None:
 
 @st.fragment(run_every=POLL_SECONDS)
 def _poll(run: Run, dataset: Dataset) -> None:
-    if not run.folder.exists():
-        st.rerun()
-    record = run.record()
-    if record.status not in ACTIVE:
-        if record.outcome and record.status in ("finished", "stopped"):
-            go_to("results")
+    if not run.folder.exists() or (record := run.record()).status not in ACTIVE:
         st.rerun()
     if record.status == "queued":
         worker.wake()

@@ -24,7 +24,11 @@ def confusion_explorer(scores: Scores, dataset: Dataset, key: str) -> None:
         st.session_state.update(zip(keys, cell, strict=True))
 
     grid = st.grid(2, min_column_width=440)
-    some = f"The {MOST_CLASSES} most confused classes. " if len(scores.classes) > MOST_CLASSES else ""
+    some = (
+        f"Only the {MOST_CLASSES} most confused classes, among themselves. "
+        if len(scores.classes) > MOST_CLASSES
+        else ""
+    )
     caption = f"{some}Blue is right, orange is wrong. Click a square to see its pictures."
     with grid.card("What it mixes up", caption=caption, help=text.GLOSSARY["confusion"]) as card:
         unit = card.header_extras.segmented_control(

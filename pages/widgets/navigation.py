@@ -22,8 +22,8 @@ def page(name: str) -> st.Page:
     return st.Page(script, title=title, icon=icon, url_path=name.replace("_", "-"), default=name == "home")
 
 
-def go_to(name: str) -> NoReturn:
-    st.switch_page(page(name), query_params=selection.in_url())
+def go_to(name: str, **query: str) -> NoReturn:
+    st.switch_page(page(name), query_params=selection.in_url() | query)
 
 
 def link(name: str, label: str) -> None:

@@ -9,6 +9,7 @@ from pages.widgets.navigation import go_to
 from pages.widgets.server import worker
 from vision_core import Run, list_runs, open_dataset
 from vision_core.data.catalog import FIRST_DATASET
+from vision_core.data.dataset import Dataset
 from vision_core.data.limits import MAX_NAME_LENGTH
 from vision_core.runs.records import ACTIVE, RunRecord
 from vision_core.runs.store import Listing, draft_repeat, draft_run, queue_run
@@ -31,6 +32,7 @@ def start(draft: RunRecord) -> NoReturn:
 def watch(run: Run) -> NoReturn:
     worker.wake()
     selection.select(run=run.id)
+    st.session_state["watching"] = run.id  # it may be over before the page opens
     go_to("train")
 
 
@@ -75,6 +77,7 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
             if record.failure.cause == "weights" and st.button("Train from scratch instead"):
                 start(draft_run(record.dataset, Recipe(recipe="scratch")))
             if not on_train_page and st.button("Set up a new run", icon=":material/tune:"):
+                selection.select(dataset=record.dataset)
                 go_to("train")
     elif record.status == "interrupted":
         text.notice("This run was interrupted.", "It can go on from the last point it saved.")
@@ -85,9 +88,9 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
         _resume_button(run)
 
 
-def offer_retraining(record: RunRecord) -> None:
+def offer_retraining(record: RunRecord, dataset: Dataset) -> None:
     latest = open_dataset(record.dataset)
-    if latest.version != record.dataset_version:
+    if not latest.is_like(dataset):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.notice("The dataset has been edited since this run.", "This page shows it as it was then.")
             if st.button("Train again", type="primary", icon=":material/replay:"):
@@ -103,10 +106,13 @@ def _resume_button(run: Run) -> None:
 def _menu(listing: Listing) -> None:
     run, record = listing.run, listing.record
     if record:
-        with st.popover("Rename", icon=":material/edit:"), st.form(f"rename-{run.id}", border=False):
-            key = f"name-{run.id}"
-            st.text_input("Name of this run", record.name, max_chars=MAX_NAME_LENGTH, key=key)
-            st.form_submit_button("Save name", on_click=lambda: run.rename(st.session_state[key]))
+        # A new name makes a new popover, which starts closed.
+        key = f"{run.id}-{record.name}"
+        with st.popover("Rename", icon=":material/edit:", key=f"rename-{key}"), st.form(f"form-{key}", border=False):
+            name = st.text_input("Name of this run", record.name, max_chars=MAX_NAME_LENGTH, key=f"name-{key}")
+            if st.form_submit_button("Save name"):
+                run.rename(name)
+                st.rerun()
     if record and record.status == "finished":
         with st.popover("Train more", icon=":material/fast_forward:"):
             _train_more(run)

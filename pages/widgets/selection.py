@@ -9,8 +9,7 @@ from vision_core.data.dataset import Dataset
 from vision_core.data.names import counted
 from vision_core.runs.store import Listing
 
-# The last two are an import that is being set up, and one that is under way.
-KEYS = ("dataset", "run", "bring", "job")
+KEYS = ("dataset", "run", "job")  # a job is an import that is under way
 
 
 def follow_url() -> None:
@@ -40,11 +39,13 @@ def selected_run() -> Run | None:
         return None
 
 
-def pick_dataset(width: int = 280) -> Dataset:
+def pick_dataset() -> Dataset:
     names = dataset_names()
     if st.session_state.get("dataset") not in names:
+        if "dataset" in st.session_state:
+            st.toast("That dataset is no longer here.", icon=":material/info:")
         select(dataset=FIRST_DATASET)
-    _picker("Dataset", "dataset", {name: name for name in names}, width=width)
+    _picker("Dataset", "dataset", {name: name for name in names}, width=280)
     return open_dataset(st.session_state["dataset"])
 
 

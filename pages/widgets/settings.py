@@ -72,6 +72,18 @@ def advanced_settings(dataset: Dataset, name: recipe.RecipeName) -> dict[str, An
     return {setting: value for setting, value in chosen.items() if value is not None}
 
 
+def show_changed(settings: dict[str, Any]) -> None:
+    """Settings outlast a run, so they must not hide in a closed panel."""
+    if changed := {name: value for name, value in settings.items() if value is not False}:
+        words = (name.replace("_", " ") + ("" if value is True else f" {value}") for name, value in changed.items())
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"Set under Advanced: {', '.join(words)}.")
+            cleared = {name: False if name == "mirror" else None for name in changed}
+            st.button(
+                "Reset", icon=":material/restart_alt:", size="small", on_click=st.session_state.update, args=(cleared,)
+            )
+
+
 def _augmentation(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
     st.markdown("**Augmentation**", help="Small random changes to the pictures, so the model cannot memorise them.")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):

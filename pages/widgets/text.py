@@ -1,10 +1,13 @@
 """Words on the page. Streamlit reads most text as Markdown, so users' text goes through here."""
 
 import html
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import streamlit as st
 
+from vision_core import VisionLabError, workspace
 from vision_core.activity import Activity
 
 GLOSSARY = {
@@ -46,6 +49,17 @@ def say(sentence: str, *values: object, look: Literal["body", "lead", "figure"] 
 
 def notice(message: str, next_step: str = "") -> None:
     st.html(f'<p class="vl-notice" role="alert"><b>{html.escape(message)}</b> {html.escape(next_step)}</p>')
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Show a mistake where it was made, and carry on with the rest of the page."""
+    try:
+        yield
+    except VisionLabError as error:
+        notice(str(error))
+    except OSError as error:
+        notice(workspace.explain_os_error(error))
 
 
 def duration(seconds: float) -> str:

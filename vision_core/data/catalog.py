@@ -7,7 +7,7 @@ import numpy as np
 
 from vision_core import workspace
 from vision_core.data.dataset import Dataset, DatasetInfo, Frame, dataset_folder, read_dataset, save_dataset
-from vision_core.data.names import plain
+from vision_core.data.names import plain, some_of
 from vision_core.errors import DamagedError, VisionLabError
 
 STARTER_FOLDER = Path(__file__).parent / "starters"
@@ -60,7 +60,7 @@ def open_dataset(name: str, version: int | None = None) -> Dataset:
     folder = dataset_folder(name)
     if not folder.exists():
         if name not in STARTERS:
-            raise VisionLabError(f"There is no dataset called {name!r}. Choose from: {dataset_names()}.")
+            raise VisionLabError(f"There is no dataset called {name!r}. Choose from: {some_of(dataset_names(), 10)}.")
         _unpack_starter(STARTERS[name])
     return read_dataset(folder, version)
 

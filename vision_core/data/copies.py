@@ -22,7 +22,7 @@ NEAR_PHOTOS, NEAR_TINY = 0.2, 0.07
 TINY_AREA = 64 * 64
 NEIGHBOURS = 12
 BLOCK = 4096
-LOOKALIKE_GROUP = 20
+LEAST_LOOKALIKES = 5  # fewer than this, under another label, were more likely misfiled
 
 
 def fingerprint(picture: Pixels) -> tuple[int, Pixels]:
@@ -44,13 +44,15 @@ def copy_groups(prints: Fingerprints, labels: Indices, area: int) -> Indices:
     links = _find_links(prints["thumbnail"], distinct, NEAR_TINY if area < TINY_AREA else NEAR_PHOTOS)
     groups = _components(links, len(prints))
 
-    # Where a large group spans classes, as on a production line, what matters is finer than usual.
-    # There, copies have to be closer than any two pictures of different classes.
+    # Where one group of mixed classes swallows the dataset, as on a production line, what matters is
+    # finer than usual. There, copies have to be closer than any two pictures of different classes.
     across = links[labels[links["ours"]] != labels[links["theirs"]]]
-    limits = np.full(len(prints), np.inf)
-    np.minimum.at(limits, groups[across["ours"]], across["distance"])
-    limits[np.bincount(groups[distinct], minlength=len(prints)) < LOOKALIKE_GROUP] = np.inf
-    groups = _components(links[links["distance"] < limits[groups[links["ours"]]]], len(prints))[distinct][exact]
+    biggest = np.bincount(groups[distinct]).argmax()
+    members = np.bincount(labels[distinct][groups[distinct] == biggest])
+    if members.sum() >= len(distinct) / 3 and members.sum() - members.max() >= LEAST_LOOKALIKES:
+        limit = across["distance"][groups[across["ours"]] == biggest].min()
+        groups = _components(links[(groups[links["ours"]] != biggest) | (links["distance"] < limit)], len(prints))
+    groups = groups[distinct][exact]
 
     # Numbered by first appearance, so that the numbers do not depend on the digests.
     _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
@@ -126,5 +128,5 @@ def _distance(first: Pixels, second: Pixels) -> NDArray[np.float32]:
     )
     # Exposure may drift within a burst, but two plain pictures are alike only if their colour is.
     drift = np.abs(our_colour - their_colour).max(axis=1)
-    alike = drift <= 0.5 + 0.5 * np.minimum(our_contrast, their_contrast)
+    alike = drift <= 0.5 + np.minimum(our_contrast, their_contrast)
     return np.where(alike, np.linalg.norm(ours - theirs, axis=1), np.inf)

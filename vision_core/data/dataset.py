@@ -82,6 +82,9 @@ class Dataset:
         frame = self.info.frame
         return frame.height, frame.width, frame.channels
 
+    def is_like(self, other: "Dataset") -> bool:
+        return self.classes == other.classes and np.array_equal(self.rows, other.rows)
+
     def indices(self, part: Part | None = None, label: int | None = None) -> Indices:
         chosen = np.ones(len(self.rows), dtype=bool)
         if part is not None:

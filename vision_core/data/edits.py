@@ -1,6 +1,6 @@
 """Edits to a dataset. Each makes a new version and leaves the old ones, which earlier runs still use."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -9,12 +9,12 @@ from filelock import Timeout
 from vision_core import workspace
 from vision_core.data import limits
 from vision_core.data.catalog import open_dataset
-from vision_core.data.dataset import Dataset, Rows, write_version
+from vision_core.data.dataset import ASIDE, TEST, TRAIN, VALIDATION, Dataset, Rows, write_version
 from vision_core.data.names import counted, folder_name, tidy_name
 from vision_core.errors import VisionLabError
 
 
-def relabel(name: str, picture_ids: Sequence[int], label: str) -> Dataset:
+def relabel(name: str, picture_ids: Iterable[int], label: str) -> Dataset:
     """Move pictures to a class, which may be a new one."""
     with editing(name) as dataset:
         label = label if label in dataset.classes else tidy_name(label, needed_by="class")
@@ -25,12 +25,16 @@ def relabel(name: str, picture_ids: Sequence[int], label: str) -> Dataset:
         return save_edit(dataset, f"Relabelled {counted(chosen.sum(), 'picture')} as {label}", rows, classes)
 
 
-def remove_pictures(name: str, picture_ids: Sequence[int]) -> Dataset:
+def remove_pictures(name: str, picture_ids: Iterable[int]) -> Dataset:
     with editing(name) as dataset:
         chosen = _chosen(dataset, picture_ids)
         if chosen.all():
             raise VisionLabError("That would leave no pictures. Delete the dataset instead.")
-        return save_edit(dataset, f"Removed {counted(chosen.sum(), 'picture')}", dataset.rows[~chosen], dataset.classes)
+        rows = dataset.rows[~chosen]
+        # A picture that was set aside can be learned from once no copy of it is scored.
+        scored = rows["group"][np.isin(rows["part"], (VALIDATION, TEST))]
+        rows["part"][(rows["part"] == ASIDE) & ~np.isin(rows["group"], scored)] = TRAIN
+        return save_edit(dataset, f"Removed {counted(chosen.sum(), 'picture')}", rows, dataset.classes)
 
 
 def rename_classes(name: str, new_names: Mapping[str, str]) -> Dataset:
@@ -84,8 +88,8 @@ def save_edit(dataset: Dataset, change: str, rows: Rows, classes: Sequence[str])
     return open_dataset(dataset.name)
 
 
-def _chosen(dataset: Dataset, picture_ids: Sequence[int]) -> np.ndarray:
-    chosen = np.isin(dataset.ids, picture_ids)
+def _chosen(dataset: Dataset, picture_ids: Iterable[int]) -> np.ndarray:
+    chosen = np.isin(dataset.ids, list(picture_ids))
     if not chosen.any():
         raise VisionLabError(f"Those pictures are no longer in {dataset.name!r}.")
     return chosen

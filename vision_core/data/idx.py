@@ -75,7 +75,7 @@ def _read_set(name: str, found: dict[tuple[str, str], Entry]) -> tuple[NDArray[n
     if pictures.ndim != 4 or pictures.shape[3] not in (1, 3) or labels.shape != pictures.shape[:1]:
         raise VisionLabError(f"The IDX files {name}-images and {name}-labels do not hold one label a picture.")
     if pictures.dtype != np.uint8:
-        pictures = to_bytes_range(np.nan_to_num(pictures), sixteen_bit=False)
+        pictures = to_bytes_range(np.nan_to_num(pictures))
     return pictures, labels.astype(np.int64)
 
 

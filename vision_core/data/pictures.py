@@ -71,7 +71,10 @@ def read_picture(content: bytes, frame: Frame) -> tuple[Pixels, list[str]]:
             if turned:
                 ImageOps.exif_transpose(image, in_place=True)
                 repairs.append("turned upright")
-            return fit_to_frame(_eight_bit(image, repairs), frame), repairs
+            clean = _eight_bit(image, repairs)
+            if frame.channels == 1 and clean.mode == "RGB":
+                repairs.append("made grey, like the dataset")
+            return fit_to_frame(clean, frame), repairs
 
 
 def fit_to_frame(image: Image.Image, frame: Frame) -> Pixels:
@@ -105,14 +108,15 @@ def frame_for(sizes: Sequence[tuple[int, int]], fit: Fit = "stretch") -> Frame:
     return Frame(height=height, width=width, channels=3, fit=fit)
 
 
-def to_bytes_range(values: np.ndarray, sixteen_bit: bool) -> Pixels:
-    """Grey values of any number type as 0..255, by the range that such files use."""
+def to_bytes_range(values: np.ndarray) -> Pixels:
+    """Grey values of any number type as 0..255: from the usual range that holds them, or else from their own."""
     low, high = float(values.min()), float(values.max())
-    tops = (65535,) if sixteen_bit else (1, 255, 65535) if values.dtype.kind == "f" else (255, 65535)
-    fitting = [top for top in tops if low >= 0 and high <= top]
+    # Scanners and microscopes put 12 bits in a 16-bit file. Filters overshoot a little in floating point.
+    tops, slack = ((1, 255), 0.1) if values.dtype.kind == "f" else ((255, 4095, 65535), 0)
+    fitting = [top for top in tops if -slack * top <= low and high <= (1 + slack) * top]
     low, high = (0, fitting[0]) if fitting else (low, high)
     scaled = (values.astype(np.float32) - low) * np.float32(255 / ((high - low) or 1))
-    return np.asarray(scaled.round(out=scaled), np.uint8)
+    return np.asarray(scaled.round(out=scaled).clip(0, 255, out=scaled), np.uint8)
 
 
 def _orientation(image: Image.Image) -> int:
@@ -128,7 +132,7 @@ def _resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
 def _eight_bit(image: Image.Image, repairs: list[str]) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
-        grey = to_bytes_range(values, sixteen_bit=image.mode.startswith("I;16") or image.format == "PPM")
+        grey = to_bytes_range(values)
         if "transparency" in image.info:
             grey[values == image.info["transparency"]] = 255
         repairs.append("scaled to 8 bits")

@@ -99,7 +99,8 @@ def _kept(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def _is_junk(name: str) -> bool:
-    return name.startswith(".") or name.lower() in JUNK
+    # A class may well be called .22, but no program hides its files under such a name.
+    return (name.startswith(".") and not name[1:2].isdigit()) or name.lower() in JUNK
 
 
 def _components(raw: bytes, encoding: str) -> tuple[str, ...]:

@@ -49,7 +49,7 @@ def class_probabilities(classes: Sequence[str], probabilities: Sequence[float], 
 def _share_chart(names: Sequence[str], shares: Sequence[float | None], labels: Sequence[str]) -> Figure:
     bars = _bars(names, [share or 0 for share in shares], "%{text}") | {
         "text": list(labels),
-        "textposition": "auto",
+        "textposition": ["inside" if (share or 0) > 0.5 else "outside" for share in shares],
         "insidetextfont": {"color": "white"},
         "marker": {"color": BLUE},
     }

@@ -50,7 +50,9 @@ def literal(text: str) -> str:
 
 def class_axis(names: Sequence[str], *, downwards: bool = False) -> Figure:
     """Classes sit at 0, 1, 2 and so on, so a name such as 007 is never taken for a number."""
-    short = [name if len(name) <= MAX_LABEL_LENGTH else name[: MAX_LABEL_LENGTH - 1] + "…" for name in names]
+    # Long names that begin alike mostly differ at the end.
+    half = MAX_LABEL_LENGTH // 2
+    short = [name if len(name) <= MAX_LABEL_LENGTH else f"{name[:half]}…{name[1 - half :]}" for name in names]
     span = [-0.5, len(names) - 0.5]
     return {
         "tickvals": list(range(len(names))),

@@ -30,14 +30,14 @@ function makeEditable(gallery, bar, data, send) {
   });
 
   const menu = bar.querySelector("select");
-  const shown = JSON.stringify([data.ids, data.classes]);
+  const shown = JSON.stringify([data.dataset, data.ids, data.classes]);
   if (shown !== gallery.shown) {
     gallery.shown = shown;
     menu.replaceChildren(new Option("Choose a class", ""), ...data.classes.map((name) => new Option(name, name)));
     tick(tiles, false);
   }
   const edit = (label) => {
-    send("edit", { label, ids: data.ids.filter((_, place) => isTicked(tiles[place])) });
+    send("edit", { dataset: data.dataset, label, ids: data.ids.filter((_, place) => isTicked(tiles[place])) });
     tick(tiles, false);
   };
   bar.querySelector(".relabel").onclick = () => (menu.value ? edit(menu.value) : menu.focus());
