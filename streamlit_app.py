@@ -7,6 +7,7 @@ from pages.widgets.navigation import PAGES, page
 
 
 def main() -> None:
+    frame.dress()
     frame.show(st.navigation([page(name) for name in PAGES], position="top"))
 
 

@@ -1,6 +1,5 @@
 """What surrounds every page: its looks, its selection and its last word on errors."""
 
-
 import streamlit as st
 
 from pages.widgets import selection, text
@@ -9,11 +8,14 @@ from pages.widgets.server import worker
 from vision_core import VisionLabError
 
 
-def show(page: st.Page) -> None:
-    # A Material icon here would be fetched from Google.
+def dress() -> None:
+    """Call this before `st.navigation`, or the browser fetches the page's own icon from Google."""
     st.set_page_config(page_icon=STATIC / "icon.svg", layout="wide")
     st.logo(STATIC / "logo.svg", size="large")
     st.html(STATIC / "page.css")
+
+
+def show(page: st.Page) -> None:
     worker.keep_alive()
     selection.follow_url()
     if page.url_path != "train":
