@@ -22,19 +22,30 @@ def pick_at_random() -> None:
 
 
 grid = st.grid(2, min_column_width=320)
-with grid.card("A picture it has never seen"):
+question, answer = grid.card("A picture it has never seen"), grid.card("What the model says")
+with question:
+    upload = st.file_uploader("One of your own", key="own-picture")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        number = st.number_input("Test picture", 1, len(test), key=key, persist_state="session", width=170)
-        st.button("Pick at random", type="primary", icon=":material/casino:", on_click=pick_at_random)
-    index = test[number - 1 : number]
-    picture, label = dataset.pictures(index), dataset.classes[dataset.labels[index[0]]]
-    gallery(picture, [Caption(label)], key="picture", size=150, fill=True)
+        busy = upload is not None
+        number = st.number_input(
+            "Or a test picture", 1, len(test), key=key, persist_state="session", width=170, disabled=busy
+        )
+        st.button("Pick at random", icon=":material/casino:", on_click=pick_at_random, disabled=busy)
 
-with grid.card("What the model says"):
+with answer:
     classifier = classifier_of(run)
+    if upload:
+        picture, label = classifier.read(upload.getvalue()), None
+    else:
+        index = test[number - 1 : number]
+        picture, label = dataset.pictures(index), dataset.classes[dataset.labels[index[0]]]
     probabilities = classifier.probabilities(picture)[0]
     guess = classifier.classes[probabilities.argmax()]
-    verdict = "That is right." if guess == label else "That is wrong: it is <b>{}</b>."
-    text.say("It says <b>{}</b>. " + verdict, guess, label, look="lead")
+    verdict = {None: "It can only name classes that it was taught.", guess: "That is right."}
+    text.say("It says <b>{}</b>. " + verdict.get(label, "That is wrong: it is <b>{}</b>."), guess, label, look="lead")
     figure = class_probabilities(classifier.classes, probabilities.tolist())
     chart(figure, key="probabilities", alt="How likely the model finds each class")
+
+with question:
+    seen = classifier.blueprint.preprocessing.resize(picture)
+    gallery(seen, [Caption("As the model sees it")], key="picture", size=130, fill=True)

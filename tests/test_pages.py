@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import streamlit as st
 from dashboard import ROOT
+from made_up import encoded
 from streamlit.testing.v1 import AppTest
 
 import vision_core
@@ -12,6 +13,7 @@ from pages.widgets.models import MOST_MODELS
 from pages.widgets.navigation import PAGES
 from pages.widgets.server import worker
 from vision_core import Run, list_runs
+from vision_core.data.pictures import as_image
 
 
 @pytest.fixture(autouse=True)
@@ -85,6 +87,17 @@ def test_a_failed_and_a_damaged_run_explain_themselves(small):
     assert "damaged" in words(app)
     press(app, "Delete for good")
     assert list_runs() == []
+
+
+def test_try_it_answers_for_an_upload_and_explains_a_bad_one(small):
+    run = vision_core.train(small, epochs=1)
+    dataset, scores = run.dataset(), run.scores()
+    app = open_page("try_it", run=run.id)
+    picture = encoded(as_image(dataset.pictures(scores.pictures[5:6])[0]))
+    app.file_uploader[0].set_value(("a.png", picture, "image/png")).run()
+    assert f"It says <b>{scores.classes[scores.guesses[5]]}</b>. It can only" in words(app)
+    app.file_uploader[0].set_value(("b.png", b"hello", "image/png")).run()
+    assert "That file is not a picture." in words(app)
 
 
 def test_loaded_models_stay_in_the_session_up_to_a_bound(small, monkeypatch):

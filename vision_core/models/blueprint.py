@@ -1,13 +1,18 @@
 """All that a model is, apart from its weights. It is stored in the same file as they are."""
 
+import io
+
 import numpy as np
 from PIL import Image
 
 from vision_core.data.dataset import Frame, Pixels
-from vision_core.data.pictures import as_image
+from vision_core.data.pictures import as_image, opened, read_picture, upright_size
 from vision_core.models.backbones import BACKBONES, Backbone
+from vision_core.models.ink import Ink, is_on_black
 from vision_core.models.layers import Layer, Shape
 from vision_core.workspace import Frozen, Stored
+
+PAGE_SIDE = 512
 
 
 class Preprocessing(Frozen):
@@ -18,6 +23,21 @@ class Preprocessing(Frozen):
     width: int
     mean: tuple[float, ...]
     deviation: tuple[float, ...]
+    ink: Ink | None = None
+
+    def read(self, content: bytes) -> Pixels:
+        """A picture file as the dataset would hold it."""
+        picture, _ = read_picture(content, self.frame)
+        if self.ink is None:
+            return picture
+        with opened(io.BytesIO(content)) as image:
+            height, width = upright_size(image)
+        # One of the dataset's own kind is left alone, so that it gets the answer that Results shows.
+        if (height, width) == picture.shape[:2] and is_on_black(picture):
+            return picture
+        scale = PAGE_SIDE / max(height, width)
+        page = Frame(height=max(1, round(height * scale)), width=max(1, round(width * scale)), channels=1)
+        return self.ink.redraw(read_picture(content, page)[0], self.frame)
 
     def resize(self, pictures: Pixels) -> Pixels:
         if pictures.shape[1:3] == (self.height, self.width):

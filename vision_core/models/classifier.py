@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from vision_core.data.dataset import Pixels
+from vision_core.data.pictures import UnreadableError
 from vision_core.errors import VisionLabError
 from vision_core.models.blueprint import Blueprint
 from vision_core.models.encoder import FrozenEncoder
@@ -34,6 +35,13 @@ class Classifier:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.blueprint.classes
+
+    def read(self, content: bytes) -> Pixels:
+        """A picture file as the model takes it: 1 × height × width × channels."""
+        try:
+            return self.blueprint.preprocessing.read(content)[None]
+        except UnreadableError as error:
+            raise VisionLabError(f"That file is {error}.") from None
 
     def probabilities(self, pictures: Pixels) -> NDArray[np.float32]:
         """Pictures × classes, for uint8 pictures of count × height × width × channels."""

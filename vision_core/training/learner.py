@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import torch
+from numpy.random import SeedSequence
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -45,7 +46,7 @@ class Learner:
 
     def begin_leg(self) -> None:
         # Dropout then depends on the seed and the step alone, as the batches do.
-        torch.manual_seed(self.plan.seed * 2**31 + self.steps)
+        torch.manual_seed(int(SeedSequence([self.plan.seed, self.steps]).generate_state(1)[0]))
         self.network.train()
 
     def step(self, rate_share: float) -> Tensor:

@@ -7,6 +7,7 @@ import numpy as np
 
 from vision_core.data.dataset import Dataset
 from vision_core.models.blueprint import Blueprint, Preprocessing
+from vision_core.models.ink import Ink
 from vision_core.models.layers import (
     Conv,
     Dense,
@@ -80,10 +81,12 @@ def scratch_preprocessing(dataset: Dataset) -> Preprocessing:
     frame = dataset.info.frame
     scale = min(1, math.sqrt(LARGEST_AREA / (frame.height * frame.width)))
     step = round(1 / scale)
-    sample = dataset.pictures(dataset.showcase("train", 256))[:, ::step, ::step].astype(np.float32) / 255
+    pictures = dataset.pictures(dataset.showcase("train", 256))
+    sample = pictures[:, ::step, ::step].astype(np.float32) / 255
     channels = np.ascontiguousarray(sample.reshape(-1, frame.channels).T)
     return Preprocessing(
         frame=frame,
+        ink=Ink.of(pictures),
         height=max(1, round(frame.height * scale)),
         width=max(1, round(frame.width * scale)),
         mean=tuple(round(float(mean), 3) for mean in channels.mean(axis=1)),

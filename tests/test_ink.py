@@ -1,0 +1,48 @@
+"""A digit on paper or on a pad is made to look like the training pictures."""
+
+import numpy as np
+import pytest
+from made_up import encoded
+from PIL import Image, ImageChops, ImageFilter
+
+import vision_core
+from vision_core.data.pictures import as_image
+from vision_core.training.scratch import scratch_preprocessing
+
+
+def on_page(digit, random, pen, paper):
+    side = int(random.integers(120, 300))
+    mark = as_image(digit).resize((224, 224), Image.Resampling.BICUBIC).point(lambda value: 255 * (value > 110))
+    mark = (mark.filter(pen) if pen else mark).resize((side, side))
+    layer = Image.new("L", (640, 480))
+    layer.paste(mark, (int(random.integers(0, 640 - side)), int(random.integers(0, 480 - side))))
+    if paper == "pad":
+        return encoded(Image.merge("LA", [Image.new("L", layer.size), layer]))
+    if paper == "chalk":
+        return encoded(layer)
+    shaded = np.linspace(150, 230, 640) + random.normal(0, 3, (480, 640))
+    return encoded(
+        ImageChops.multiply(Image.fromarray(shaded.astype(np.uint8)), layer.point(lambda v: 255 - v * 0.8)), "JPEG"
+    )
+
+
+def test_digits_are_read_small_off_centre_thin_thick_and_on_shaded_paper():
+    run = vision_core.train("mnist-starter", epochs=3)
+    classifier, dataset, random = run.classifier(), run.dataset(), np.random.default_rng(0)
+    chosen = dataset.showcase("validation", 40)
+    digits = dataset.pictures(chosen)
+    as_stored = np.mean(classifier.probabilities(digits).argmax(axis=1) == dataset.labels[chosen])
+    assert as_stored > 0.8
+    for pen in (None, ImageFilter.MinFilter(7), ImageFilter.MaxFilter(9)):
+        for paper in ("pad", "chalk", "photo"):
+            seen = np.concatenate([classifier.read(on_page(digit, random, pen, paper)) for digit in digits])
+            accuracy = np.mean(classifier.probabilities(seen).argmax(axis=1) == dataset.labels[chosen])
+            assert accuracy >= as_stored - 0.1, (pen, paper)
+            assert seen.mean() == pytest.approx(digits.mean(), rel=0.25)
+
+    assert all(np.array_equal(classifier.read(encoded(as_image(digit)))[0], digit) for digit in digits)
+    assert not classifier.read(encoded(Image.new("RGB", (300, 2), "white"))).any()
+
+
+def test_clothes_are_not_taken_for_ink():
+    assert scratch_preprocessing(vision_core.open_dataset("fashion-starter")).ink is None
