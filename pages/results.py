@@ -19,7 +19,7 @@ def headline(scores: Scores, seconds: float) -> None:
         with st.container(gap="xxsmall"):
             sentence = "It named <b>{} of {}</b> test pictures correctly. It had seen none of them before."
             text.say(sentence, f"{scores.right:,}", f"{scores.count:,}", look="lead")
-            if mistake := scores.commonest_mistake:
+            if (mistake := scores.commonest_mistake) and scores.confusion[mistake] > 1:
                 label, guess = (scores.classes[index] for index in mistake)
                 times = counted(scores.confusion[mistake], "time")
                 text.say("Its commonest mistake: it took <b>{}</b> for <b>{}</b> {}.", label, guess, times)

@@ -4,9 +4,10 @@ import shutil
 import numpy as np
 import pytest
 from dashboard import Dashboard, find_chromium, launch_chromium
-from made_up import encoded, photo, store
+from made_up import as_zip, encoded, photo, store
 from playwright.sync_api import expect, sync_playwright
 
+from vision_core import dataset_names, import_dataset
 from vision_core.data.catalog import STARTER_FOLDER, STARTERS
 from vision_core.models.backbones import SMALL, WeightsError, fetch_weights
 
@@ -29,6 +30,17 @@ def small(clothes):
     """The name of a real dataset that trains in a moment."""
     store("small", STARTERS["fashion-starter"].classes, *clothes)
     return "small"
+
+
+@pytest.fixture
+def bring(tmp_path):
+    """Imports {path: content} as a zip."""
+
+    def run(files, **options):
+        name = f"set {len(dataset_names())}"
+        return import_dataset(as_zip(files, tmp_path / f"{name}.zip"), name, **options)
+
+    return run
 
 
 @pytest.fixture(scope="session")

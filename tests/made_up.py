@@ -7,6 +7,7 @@ import zipfile
 import numpy as np
 from PIL import Image, ImageDraw
 
+from vision_core import file_names, summarise_dataset
 from vision_core.data.dataset import DatasetInfo, Frame, save_dataset
 
 
@@ -76,3 +77,13 @@ def as_legacy_zip(files, path, encoding):
             return self.filename.encode(encoding), self.flag_bits
 
     return as_zip({Unflagged(name): content for name, content in files.items()}, path)
+
+
+def placed(dataset):
+    """{file: (class, part)}"""
+    names = file_names(dataset, dataset.indices())
+    return {name: (dataset.classes[row["label"]], row["part"]) for name, row in zip(names, dataset.rows, strict=True)}
+
+
+def skipped(dataset):
+    return {note["file"]: note["reason"] for note in summarise_dataset(dataset)["skipped"]}

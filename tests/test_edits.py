@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from made_up import as_folder, class_files, encoded, photo
+from made_up import as_folder, class_files, encoded, photo, placed
 from PIL import Image
-from test_import import placed
 
 import vision_core
 from vision_core import VisionLabError, add_pictures, open_dataset, relabel, remove_pictures, rename_classes, undo

@@ -15,7 +15,11 @@ def test_a_workspace_of_format_1_opens_whole(home):
     assert (finished.status, finished.record.name) == ("finished", "First try")
 
     run, scores = finished.run, finished.run.scores()
-    assert (scores.classes, scores.count, scores.accuracy) == (("cross", "disc"), 4, finished.record.outcome.test_accuracy)
+    assert (scores.classes, scores.count, scores.accuracy) == (
+        ("cross", "disc"),
+        4,
+        finished.record.outcome.test_accuracy,
+    )
     answers = run.classifier().probabilities(run.dataset().pictures(scores.pictures))
     assert answers == pytest.approx(scores.probabilities, abs=1e-4)
     assert vision_core.summarise_dataset(run.dataset())["skipped"][0]["file"] == "disc/bad.jpg"

@@ -8,7 +8,8 @@ from vision_core.data.dataset import Pixels
 from vision_core.models.backbones import Backbone, fetch_weights
 from vision_core.models.blueprint import Preprocessing
 
-FEATURE_BATCH = 16
+# Larger batches outgrow the allocator's reused memory, and are slower on a CPU.
+FEATURE_BATCH = 8
 
 
 class Scale(nn.Module):
