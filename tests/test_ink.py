@@ -1,5 +1,7 @@
 """A digit on paper or on a pad is made to look like the training pictures."""
 
+import itertools
+
 import numpy as np
 import pytest
 from made_up import encoded
@@ -29,16 +31,15 @@ def on_page(digit, random, pen, paper):
 def test_digits_are_read_small_off_centre_thin_thick_and_on_shaded_paper():
     run = vision_core.train("mnist-starter", epochs=3)
     classifier, dataset, random = run.classifier(), run.dataset(), np.random.default_rng(0)
-    chosen = dataset.showcase("validation", 40)
+    chosen = dataset.showcase("validation", 200)
     digits = dataset.pictures(chosen)
     as_stored = np.mean(classifier.probabilities(digits).argmax(axis=1) == dataset.labels[chosen])
-    assert as_stored > 0.8
+    assert as_stored > 0.9
     for pen in (None, ImageFilter.MinFilter(7), ImageFilter.MaxFilter(9)):
-        for paper in ("pad", "chalk", "photo"):
-            seen = np.concatenate([classifier.read(on_page(digit, random, pen, paper)) for digit in digits])
-            accuracy = np.mean(classifier.probabilities(seen).argmax(axis=1) == dataset.labels[chosen])
-            assert accuracy >= as_stored - 0.1, (pen, paper)
-            assert seen.mean() == pytest.approx(digits.mean(), rel=0.25)
+        pages = zip(digits, itertools.cycle(("pad", "chalk", "photo")))
+        seen = np.concatenate([classifier.read(on_page(digit, random, pen, paper)) for digit, paper in pages])
+        assert np.mean(classifier.probabilities(seen).argmax(axis=1) == dataset.labels[chosen]) >= as_stored - 0.05
+        assert seen.mean() == pytest.approx(digits.mean(), rel=0.25)
 
     assert all(np.array_equal(classifier.read(encoded(as_image(digit)))[0], digit) for digit in digits)
     assert not classifier.read(encoded(Image.new("RGB", (300, 2), "white"))).any()
