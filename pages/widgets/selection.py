@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.widgets import text
-from vision_core import Run, VisionLabError, dataset_names, list_runs, open_dataset, open_run
+from vision_core import dataset_names, list_runs, open_dataset
 from vision_core.data.catalog import FIRST_DATASET
 from vision_core.data.dataset import Dataset
 from vision_core.data.names import counted
@@ -30,13 +30,6 @@ def select(**chosen: str | None) -> None:
             st.session_state[key] = value
             if st.query_params.get(key) != value:
                 st.query_params[key] = value
-
-
-def selected_run() -> Run | None:
-    try:
-        return open_run(st.session_state.get("run", ""))
-    except VisionLabError:
-        return None
 
 
 def pick_dataset() -> Dataset:
