@@ -45,6 +45,10 @@ class Classifier:
 
     def probabilities(self, pictures: Pixels) -> NDArray[np.float32]:
         """Pictures × classes, for uint8 pictures of count × height × width × channels."""
+        return self.answer(self.inputs(pictures))
+
+    def inputs(self, pictures: Pixels) -> torch.Tensor:
+        """Pictures as the network takes them: resized or, with a frozen backbone, encoded."""
         preprocessing = self.blueprint.preprocessing
         frame = preprocessing.frame
         if pictures.dtype != np.uint8 or pictures.shape[1:] != (frame.height, frame.width, frame.channels):
@@ -54,8 +58,8 @@ class Classifier:
             )
         pictures = np.require(pictures, requirements=["C", "W"])
         if self._encoder:
-            return self.answer(self._encoder(pictures))
-        return self.answer(torch.from_numpy(preprocessing.resize(pictures)))
+            return self._encoder(pictures)
+        return torch.from_numpy(preprocessing.resize(pictures))
 
     def answer(self, inputs: torch.Tensor) -> NDArray[np.float32]:
         """Probabilities for pictures that are already resized or, with a frozen backbone, encoded."""

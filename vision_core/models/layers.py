@@ -57,6 +57,10 @@ class Relu(Frozen):
     kind: Literal["relu"] = "relu"
 
 
+class Sigmoid(Frozen):
+    kind: Literal["sigmoid"] = "sigmoid"
+
+
 class Flatten(Frozen):
     kind: Literal["flatten"] = "flatten"
 
@@ -68,7 +72,7 @@ class Dense(Frozen):
 
 
 Layer = Annotated[
-    Whiten | Conv | Pool | Norm | Standardise | Dropout | Relu | Flatten | Dense, Field(discriminator="kind")
+    Whiten | Conv | Pool | Norm | Standardise | Dropout | Relu | Sigmoid | Flatten | Dense, Field(discriminator="kind")
 ]
 
 
@@ -92,6 +96,18 @@ def multiplications(layers: Sequence[Layer], picture: Shape) -> int:
     return total
 
 
+def parameter_count(layer: Layer, before: Shape) -> int:
+    """How many numbers the layer learns, given the shape that enters it."""
+    match layer:
+        case Conv():
+            return layer.filters * (before[0] * layer.size**2 + layer.bias)
+        case Dense():
+            return layer.units * (before[0] + 1)
+        case Norm():
+            return before[0]
+    return 0
+
+
 def _output_shape(layer: Layer, shape: Shape) -> Shape:
     def slide(size: int, stride: int, padding: int = 0) -> Shape:
         return tuple((side + 2 * padding - size) // stride + 1 for side in shape[1:])
@@ -108,5 +124,5 @@ def _output_shape(layer: Layer, shape: Shape) -> Shape:
             return (math.prod(shape),)
         case Dense():
             return (layer.units,)
-        case Norm() | Standardise() | Dropout() | Relu():
+        case Norm() | Standardise() | Dropout() | Relu() | Sigmoid():
             return shape

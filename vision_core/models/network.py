@@ -16,6 +16,7 @@ from vision_core.models.layers import (
     Pool,
     Relu,
     Shape,
+    Sigmoid,
     Standardise,
     Whiten,
     shapes,
@@ -56,12 +57,19 @@ class Network(nn.Module):
         if isinstance(first := self.layers[0], Whitening | Standardising):
             first.fit(torch.cat([self.encoder(batch) for batch in inputs.split(self.scoring_batch)]).cpu())
 
-    @torch.no_grad()
     def score(self, inputs: Tensor) -> Tensor:
         """Scores in evaluation mode, for any number of pictures."""
+        return self._evaluate(self, inputs)
+
+    def features(self, inputs: Tensor) -> Tensor:
+        """What the last layer reads: pictures × features."""
+        return self._evaluate(nn.Sequential(self.encoder, self.layers[:-1]), inputs)
+
+    @torch.no_grad()
+    def _evaluate(self, part: nn.Module, inputs: Tensor) -> Tensor:
         self.eval()
         device = next(self.parameters()).device
-        return torch.cat([self(batch.to(device)) for batch in inputs.split(self.scoring_batch)]).float()
+        return torch.cat([part(batch.to(device)) for batch in inputs.split(self.scoring_batch)]).float()
 
 
 class Standardising(nn.Module):
@@ -119,6 +127,8 @@ def _build(layer: Layer, before: Shape, after: Shape) -> nn.Module:
             return nn.Dropout(layer.share)
         case Relu():
             return nn.ReLU(inplace=True)
+        case Sigmoid():
+            return nn.Sigmoid()
         case Flatten():
             return nn.Flatten()
         case Dense():

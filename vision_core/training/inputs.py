@@ -10,6 +10,7 @@ from vision_core.activity import Report
 from vision_core.data.dataset import PARTS, Dataset, Indices, Part
 from vision_core.models.backbones import fetch_weights
 from vision_core.models.blueprint import Blueprint
+from vision_core.models.classifier import Classifier
 from vision_core.models.encoder import FEATURE_BATCH, FrozenEncoder
 from vision_core.training.device import require_memory
 from vision_core.training.events import WATCHED_PICTURES
@@ -64,6 +65,19 @@ def trial_inputs(plan: Plan, dataset: Dataset) -> Inputs:
         torch.from_numpy(dataset.labels[indices]).to(plan.hardware.device),
     )
     return Inputs(batch, batch, pictures, list(range(len(indices))), [])
+
+
+def inputs_at(classifier: Classifier, plan: Plan, dataset: Dataset, indices: Indices) -> Tensor:
+    """Some of a run's pictures as its network takes them. A frozen backbone looks only at those it has not seen."""
+    if not plan.blueprint.frozen_backbone:
+        return torch.cat([classifier.inputs(dataset.pictures(block)) for block in _blocks(indices, RESIZE_BLOCK)])
+    features = np.full((len(indices), *plan.blueprint.layer_input), np.nan, np.float32)
+    for precision in dict.fromkeys(("float32", plan.hardware.precision)):
+        if (missing := np.isnan(features[:, 0])).any():
+            features[missing] = FeatureCache(dataset, plan.blueprint, precision).read(dataset.ids[indices[missing]])
+    for block in _blocks(np.flatnonzero(np.isnan(features[:, 0])), CACHE_BLOCK):
+        features[block] = classifier.inputs(dataset.pictures(indices[block])).cpu().numpy()
+    return torch.from_numpy(features)
 
 
 def _pictures(blueprint: Blueprint, dataset: Dataset, report: Report) -> list[np.ndarray]:

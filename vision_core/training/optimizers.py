@@ -22,7 +22,9 @@ def make_optimizers(network: Network, plan: Plan) -> list[Optimizer]:
     if plan.optimizer != "muon":
         backbone = list(network.encoder.parameters())
         groups = [{"params": trained, "peak": rate}, {"params": backbone, "peak": rate * BACKBONE_SHARE}]
-        return [Adam(groups, fused=True) if plan.optimizer == "adam" else SGD(groups, momentum=0.9, fused=True)]
+        if plan.optimizer == "adam":
+            return [Adam(groups, weight_decay=plan.weight_decay, fused=True)]
+        return [SGD(groups, momentum=plan.momentum, weight_decay=plan.weight_decay, fused=True)]
 
     filters = [parameter for parameter in trained if parameter.ndim == 4]
     biases = [module.bias for module in network.modules() if isinstance(module, nn.BatchNorm2d)]

@@ -63,6 +63,8 @@ class Plan(Frozen):
     test_pictures: int
     optimizer: OptimizerName
     learning_rate: float
+    momentum: float = 0.9  # of SGD
+    weight_decay: float = 0.0
     schedule: Schedule
     batch_size: int
     label_smoothing: float
