@@ -1,15 +1,13 @@
 """Training from real pretrained weights, and fetching them from a hub on loopback."""
 
-import hashlib
 import os
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
 from made_up import as_folder, class_files, encoded, photo
+from mirror import serving
 from test_training import plan_for, same_weights
 
 import vision_core
@@ -109,30 +107,14 @@ def test_settings_that_a_frozen_backbone_cannot_honour_are_refused(photos):
 
 @pytest.fixture
 def hub():
-    content = np.random.default_rng(0).bytes(300_000)
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.send_response(server.status)
-            self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
-            self.send_header("X-Repo-Commit", "0" * 40)
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-
-        def do_GET(self):
-            self.do_HEAD()
-            self.wfile.write(server.serves)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.status, server.serves = 200, content
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with serving() as server:
+        server.files[f"/timm/{SMALL.name}/resolve/main/model.safetensors"] = np.random.default_rng(0).bytes(300_000)
         yield server
-        server.shutdown()
 
 
 def against(hub, script):
     # The hub's address is read when its client is imported, hence a process of its own.
-    environment = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+    environment = os.environ | {"HF_ENDPOINT": hub.url}
     return subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
 
 
@@ -140,19 +122,19 @@ FETCH = "from vision_core.models.backbones import *; fetch_weights(SMALL, lambda
 
 
 def test_weights_arrive_whole_with_progress_and_are_kept_for_offline_use(hub):
-    whole, hub.serves = hub.serves, hub.serves[::-1]
+    (whole,), hub.spoil = hub.files.values(), lambda content: content[::-1]
     assert "could not be downloaded" in against(hub, FETCH).stderr
     assert not SMALL.weights_path.exists()
 
-    hub.serves = whole
+    hub.spoil = bytes
     assert against(hub, FETCH).stdout.splitlines()[-1] == "300000 300000"
     assert SMALL.weights_path.read_bytes() == whole
-    hub.status = 404
+    hub.files = {}
     assert against(hub, FETCH).returncode == 0
 
 
 def test_without_weights_the_run_says_so_and_does_not_fall_back(photos, hub):
-    hub.status = 403
+    hub.files = {}
     against(hub, "import vision_core; vision_core.train('photos')")
     record = vision_core.list_runs()[0].record
     assert (record.status, record.outcome, record.failure.cause) == ("failed", None, "weights")

@@ -1,6 +1,7 @@
 """Bringing pictures in: choose a source, see what was found, and watch the import."""
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -101,12 +102,13 @@ def importer(target: Dataset | None) -> None:
     survey = st.session_state.pop("found").survey
 
     def work(report: Report) -> str:
-        dataset = add_survey(survey, name, report) if target else import_survey(survey, name, fit, report)
+        with closing(survey):
+            dataset = add_survey(survey, name, report) if target else import_survey(survey, name, fit, report)
         if way == CAMERA:
             collection.clear()
         return dataset.name
 
-    selection.select(job=ImportJob(survey, work).id)
+    selection.select(job=ImportJob(work).id)
     uploads.release(files)
     st.rerun()
 
@@ -151,7 +153,7 @@ def _choose_source(
         )
         st.caption(f"{ONE_FOLDER_A_CLASS} Use the button: dragging a folder in loses the names inside it.")
     else:
-        label = "A zip or tar, pictures with a CSV, or MNIST’s IDX files"
+        label = "A zip or tar, pictures with a CSV, or the files of MNIST or CIFAR-10"
         files = st.file_uploader(label, accept_multiple_files=True, key=uploads.uploader_key("files"))
         st.caption(f"{ONE_FOLDER_A_CLASS} Nothing leaves this computer.")
     encoding = _encoding()

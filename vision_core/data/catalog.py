@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from vision_core import workspace
+from vision_core.data.classics import CLASSICS, FASHION, MNIST
 from vision_core.data.dataset import Dataset, DatasetInfo, Frame, dataset_folder, read_dataset, save_dataset
 from vision_core.data.names import plain, some_of
 from vision_core.errors import DamagedError, VisionLabError
@@ -19,27 +20,16 @@ STARTERS = {
         DatasetInfo(
             name=FIRST_DATASET,
             frame=STARTER_FRAME,
-            classes=(
-                "T-shirt/top",
-                "Trouser",
-                "Pullover",
-                "Dress",
-                "Coat",
-                "Sandal",
-                "Shirt",
-                "Sneaker",
-                "Bag",
-                "Ankle boot",
-            ),
+            classes=FASHION.classes,
             description="Clothes and shoes: a sample of 12,000 of the 70,000 pictures in Fashion-MNIST.",
-            credit="Published by Zalando SE under the MIT licence.",
+            credit=FASHION.credit,
         ),
         DatasetInfo(
             name="mnist-starter",
             frame=STARTER_FRAME,
-            classes=tuple("0123456789"),
+            classes=MNIST.classes,
             description="Handwritten digits: a sample of 12,000 of the 70,000 pictures in MNIST.",
-            credit="Published by Yann LeCun, Corinna Cortes and Christopher Burges; CC BY-SA 3.0.",
+            credit=MNIST.credit,
             never_mirror=True,
         ),
     )
@@ -59,8 +49,11 @@ def open_dataset(name: str, version: int | None = None) -> Dataset:
     name = plain(name)
     folder = dataset_folder(name)
     if not folder.exists():
+        if name in CLASSICS:
+            raise VisionLabError(f"{name!r} has not been downloaded yet. Train on it, or get it on the Data page.")
         if name not in STARTERS:
-            raise VisionLabError(f"There is no dataset called {name!r}. Choose from: {some_of(dataset_names(), 10)}.")
+            known = some_of(list(dict.fromkeys([*dataset_names(), *CLASSICS])), 10)
+            raise VisionLabError(f"There is no dataset called {name!r}. Choose from: {known}.")
         _unpack_starter(STARTERS[name])
     return read_dataset(folder, version)
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from vision_core.data.classics import CIFAR
 from vision_core.data.dataset import TEST, TRAIN, Pixels
 from vision_core.data.items import Item, Survey
 from vision_core.data.sources import Entry
 from vision_core.errors import VisionLabError
 
-CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
 BATCH_NAME = re.compile(r"(data_batch_\d|test_batch)(\.bin)?")
 PICTURE_BYTES = 3 * 32 * 32
 
@@ -65,5 +65,5 @@ def _read_batch(entry: Entry) -> tuple[Pixels, list[str]]:
         loaded = _InertUnpickler(io.BytesIO(content), encoding="bytes").load()
         batch = {key if isinstance(key, str) else key.decode(): value for key, value in loaded.items()}
         planes, labels = np.frombuffer(batch["data"].state[-1], np.uint8), batch["labels"]
-    names = dict(enumerate(CLASSES))
+    names = dict(enumerate(CIFAR.classes))
     return planes.reshape(len(labels), 3, 32, 32).transpose(0, 2, 3, 1), [names[label] for label in labels]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vision_core.data import limits
-from vision_core.data.catalog import FIRST_DATASET, STARTERS
+from vision_core.data.classics import FASHION
 from vision_core.data.dataset import TEST, UNASSIGNED
 from vision_core.data.items import Item, Survey
 from vision_core.data.layout import part_named
@@ -51,7 +51,7 @@ def survey_idx(entries: list[Entry], survey: Survey) -> bool:
         survey.items += [
             Item(
                 f"{name}/{number:06}",
-                STARTERS[FIRST_DATASET].classes[label] if fashion else str(label),
+                FASHION.classes[label] if fashion else str(label),
                 UNASSIGNED if part is None else part,
                 partial(pictures.__getitem__, number),
             )
@@ -59,7 +59,7 @@ def survey_idx(entries: list[Entry], survey: Survey) -> bool:
         ]
     if sets:
         numbers = sorted({label for _, labels in sets.values() for label in labels.tolist()})
-        survey.class_order = STARTERS[FIRST_DATASET].classes if fashion else tuple(map(str, numbers))
+        survey.class_order = FASHION.classes if fashion else tuple(map(str, numbers))
         survey.never_mirror = not fashion
         survey.notes.append("Read as Fashion-MNIST." if fashion else "Read from IDX files, the format of MNIST.")
     return bool(sets)

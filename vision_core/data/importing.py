@@ -50,7 +50,14 @@ def import_survey(survey: Survey, name: str, fit: Fit, report: Report) -> Datase
         chunk = decode_to_file(survey.items, frame, pixels_path(folder, 1), report, may_be_grey=True)
         classes = _classes(survey, chunk)
         rows = _with_chunk(np.empty(0, ROW), chunk.prints[:0], chunk, range(len(chunk.items)), 1, classes, report)
-        info = DatasetInfo(name=name, classes=classes, frame=chunk.frame, never_mirror=survey.never_mirror)
+        info = DatasetInfo(
+            name=name,
+            classes=classes,
+            frame=chunk.frame,
+            description=survey.description,
+            credit=survey.credit,
+            never_mirror=survey.never_mirror,
+        )
         _write_receipt(folder, 1, survey, chunk)
         write_version(folder, 1, info, rows)
         report("Saving", 1, 1)

@@ -31,6 +31,8 @@ class Survey:
     notes: list[str] = field(default_factory=list)
     class_order: tuple[str, ...] = ()
     never_mirror: bool = False
+    description: str = ""
+    credit: str = ""
     open_files: ExitStack = field(default_factory=ExitStack)
 
     @property

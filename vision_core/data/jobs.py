@@ -4,10 +4,8 @@ import logging
 import secrets
 import threading
 from collections.abc import Callable
-from contextlib import closing
 
 from vision_core.activity import Activity, Pace, Report
-from vision_core.data.items import Survey
 from vision_core.errors import VisionLabError
 from vision_core.workspace import explain_os_error
 
@@ -19,14 +17,14 @@ class Cancelled(BaseException):
 
 
 class ImportJob:
-    def __init__(self, survey: Survey, work: Callable[[Report], str]) -> None:
-        """`work` returns the name of the dataset. The job closes `survey` when it ends."""
+    def __init__(self, work: Callable[[Report], str]) -> None:
+        """`work` returns the name of the dataset."""
         self.id = secrets.token_hex(4)
         self.activity = Activity(what="Starting", done=0, seconds_left=None)
         self.dataset: str | None = None
         self.problem: str | None = None
         self.cancelled = False
-        self._thread = threading.Thread(target=self._run, args=(survey, work), daemon=True)
+        self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
         self._thread.start()
         _jobs[self.id] = self
         if len(_jobs) > MOST_REMEMBERED:
@@ -44,10 +42,9 @@ class ImportJob:
             raise Cancelled
         self.activity = activity
 
-    def _run(self, survey: Survey, work: Callable[[Report], str]) -> None:
+    def _run(self, work: Callable[[Report], str]) -> None:
         try:
-            with closing(survey):
-                self.dataset = work(Pace(self._tell))
+            self.dataset = work(Pace(self._tell))
         except Cancelled:
             self.problem = "The import was cancelled."
         except VisionLabError as error:

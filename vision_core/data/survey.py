@@ -13,6 +13,8 @@ from vision_core.data.idx import FILE_NAME, survey_idx
 from vision_core.data.items import Survey
 from vision_core.data.labelling import label_pictures
 from vision_core.data.names import is_garbled, plain
+from vision_core.data.parquet import FILE_NAME as PARQUET_NAME
+from vision_core.data.parquet import survey_parquet
 from vision_core.data.sources import Entry, Upload
 from vision_core.errors import VisionLabError
 
@@ -36,12 +38,14 @@ def survey_source(source: Path | Sequence[Upload], encoding: str = "utf-8", *, a
         if isinstance(source, Path):
             if source.is_file() and source.suffix.lower() in label_table.SUFFIXES:
                 source, table = source.parent, source.name
-            elif source.is_file() and (FILE_NAME.fullmatch(source.name) or BATCH_NAME.fullmatch(source.name)):
+            elif source.is_file() and any(
+                name.fullmatch(source.name) for name in (FILE_NAME, BATCH_NAME, PARQUET_NAME)
+            ):
                 source = source.parent
             entries = sources.entries_at(source, of_names, survey.open_files)
         else:
             entries = sources.entries_of(source, of_names, survey.open_files)
-        if survey_idx(entries, survey) or survey_cifar(entries, survey):
+        if survey_idx(entries, survey) or survey_cifar(entries, survey) or survey_parquet(entries, survey):
             for entry in entries:
                 if entry.name.lower().endswith(pictures.SUFFIXES):
                     survey.skip(entry.name, "beside a packed set, which was read instead")
