@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.widgets import selection, text
 from pages.widgets.chart import chart
+from pages.widgets.classics import classics_row
 from pages.widgets.dataset_cards import checks_card, edit_menu, last_change, paged_pictures, receipt_card
 from pages.widgets.importer import close_importer, importer, open_importer, watch_import
 from pages.widgets.navigation import go_to
@@ -25,7 +26,11 @@ if job := find_job(st.session_state.get("job", "")):
         selection.select(dataset=job.dataset)
         st.query_params.pop("bring", None)
         st.session_state["imported"] = job.dataset
+        if st.query_params.get("then") == "train":
+            selection.select(job=None, run=None)
+            go_to("train")
 selection.select(job=None)
+st.query_params.pop("then", None)
 bring, selected = st.query_params.get("bring"), st.session_state.get("dataset", "")
 if bring == "new" or (bring == "more" and selected in dataset_names()):
     importer(open_dataset(selected) if bring == "more" else None)
@@ -39,6 +44,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     if st.button("Train on these", type="primary", icon=":material/play_arrow:"):
         selection.select(run=None)
         go_to("train")
+classics_row()
 
 height, width, channels = dataset.shape
 with st.container(horizontal=True, vertical_alignment="center"):

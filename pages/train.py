@@ -4,11 +4,14 @@ import streamlit as st
 
 from pages.widgets import selection, text
 from pages.widgets.chart import preload_charts
+from pages.widgets.classics import offer_classic
 from pages.widgets.gallery import examples
+from pages.widgets.layer_editor import layer_editor, wants_own_layers
 from pages.widgets.live import follow_to_results, live_view
 from pages.widgets.navigation import go_to
-from pages.widgets.recipe_choice import choose_recipe
+from pages.widgets.recipe_choice import choose_recipe, show_estimate
 from pages.widgets.run_controls import explain_status, start
+from pages.widgets.saved_weights import offer_loading
 from pages.widgets.server import worker
 from pages.widgets.settings import advanced_settings, show_changed
 from vision_core import list_runs
@@ -16,6 +19,7 @@ from vision_core.data.checks import class_findings
 from vision_core.runs.records import ACTIVE
 from vision_core.runs.store import draft_run
 from vision_core.training.recipe import make_recipe
+from vision_core.training.textbook import TEXTBOOK
 
 
 @st.fragment(run_every=1)
@@ -45,26 +49,46 @@ if shown and (shown.status in ("interrupted", "failed") or (shown.record and not
         explain_status(shown, on_train_page=True)
 
 grid = st.grid(2, min_column_width=360)
-with grid.card("1. Choose the pictures"):
+with grid.card("1. Choose the pictures") as pictures_card:
     dataset = selection.pick_dataset()
     examples(dataset, 5, size=52)
 with grid.card("2. Choose how, and how long"):
-    recipe, seconds = choose_recipe(dataset)
+    name, seconds = choose_recipe(dataset)
+    estimate = st.container()
+    problems = [finding for finding in class_findings(dataset) if finding.kind != "uneven"]
+    trainable = all(finding.kind != "untrainable" for finding in problems)
+    building = trainable and (name == "scratch" or name in TEXTBOOK) and wants_own_layers()
+with pictures_card:
+    offer_classic(name, dataset)
 
-problems = [finding for finding in class_findings(dataset) if finding.kind != "uneven"]
 for finding in problems:
     text.notice(finding.message, finding.advice)
-untrainable = any(finding.kind == "untrainable" for finding in problems)
+layers = layer_editor(name, dataset) if building else None
 
+refusal = st.container()
 start_row = st.container(horizontal=True, vertical_alignment="center")
 changed = st.container()
 with st.expander("Advanced", icon=":material/tune:"):
-    settings = advanced_settings(dataset, recipe)
+    settings = advanced_settings(dataset, name, layers)
 with changed:
     show_changed(settings)
+
+draft = None
+if trainable:
+    with refusal, text.explained():
+        draft = draft_run(dataset.name, make_recipe(**settings, recipe=name, seconds=seconds, layers=layers))
+if draft:
+    with estimate:
+        show_estimate(draft.recipe, dataset)
+    if name in TEXTBOOK:
+        offer_loading(dataset, draft.recipe)
+
 with start_row:
-    if st.button("Start training", type="primary", icon=":material/play_arrow:", size="large", disabled=untrainable):
-        start(draft_run(dataset.name, make_recipe(**settings, recipe=recipe, seconds=seconds)))
+    pressed = st.button(
+        "Start training", type="primary", icon=":material/play_arrow:", size="large", disabled=not draft
+    )
+    if pressed and draft:
+        start(draft)
     if problems and st.button("Add pictures", icon=":material/add_photo_alternate:", size="large"):
         go_to("data", bring="more")
     if worker.hardware:

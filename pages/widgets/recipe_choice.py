@@ -4,18 +4,16 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.server import worker
+from pages.widgets.settings import OPTIMIZERS
 from vision_core.data.dataset import Dataset
 from vision_core.data.names import counted
+from vision_core.training.estimates import estimate_seconds
 from vision_core.training.planner import resolve
-from vision_core.training.pretrained import CHOICES, estimate_seconds
-from vision_core.training.recipe import DEFAULT_SECONDS, RecipeName
+from vision_core.training.pretrained import CHOICES
+from vision_core.training.recipe import DEFAULT_SECONDS, Recipe, RecipeName
+from vision_core.training.textbook import TEXTBOOK
 
-RECIPES: dict[RecipeName, str] = {
-    "quick": "Quick",
-    "best": "Best",
-    "finetune": "Fine-tune",
-    "scratch": "From scratch",
-}
+WAYS = {"quick": "Quick", "best": "Best", "finetune": "Fine-tune", "scratch": "From scratch", "textbook": "Textbook"}
 EXPLANATIONS: dict[RecipeName, str] = {
     "quick": "Starts from a network that has already seen millions of photos, so a few of yours are enough.",
     "best": "Starts from a larger pretrained network, which looks more closely. Slower, and usually more accurate.",
@@ -26,37 +24,53 @@ BUDGETS = (3.0, 5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0, 600.0)
 
 
 def choose_recipe(dataset: Dataset) -> tuple[RecipeName, float | None]:
-    """The recipe, and its time budget if it has one."""
-    usual = resolve("auto", dataset)
-    name = st.segmented_control(
+    """The recipe, and its time budget if it has one. The recipe is in the URL, for a refresh to find."""
+    usual, linked = resolve("auto", dataset), st.query_params.get("recipe", "")
+    key = f"recipe-after-{usual}"
+    if "recipe-seen" not in st.session_state and (linked in WAYS or linked in TEXTBOOK):
+        st.session_state.update({key: "textbook", "textbook": linked} if linked in TEXTBOOK else {key: linked})
+    st.session_state.setdefault(key, usual)
+    way = st.segmented_control(
         "How it learns",
-        list(dict.fromkeys([usual, *RECIPES])),
-        default=usual,
+        list(dict.fromkeys([usual, *WAYS])),
         required=True,
-        format_func=RECIPES.__getitem__,
-        key=f"recipe-after-{usual}",
+        format_func=WAYS.__getitem__,
+        key=key,
         persist_state="session",
     )
-    st.write(EXPLANATIONS[name])
-    if epochs := st.session_state.get("epochs"):
-        st.caption(f"It will train for {counted(epochs, 'epoch')}, as set under Advanced, however long that takes.")
-        return name, None
-    if name == "scratch":
-        return name, st.select_slider(
-            "Training time",
-            BUDGETS,
-            DEFAULT_SECONDS,
-            format_func=text.duration,
-            key="seconds",
-            persist_state="session",
-        )
-    if worker.hardware:
-        seconds = estimate_seconds(name, dataset, worker.hardware)
-        # Two digits would claim more than an estimate knows.
-        st.markdown(f"It will take **about {text.duration(float(f'{seconds:.1g}'))}**.")
-    backbone, _ = CHOICES[name]
-    if not backbone.weights_path.exists():
+    name = _choose_textbook() if way == "textbook" else next(name for name in EXPLANATIONS if name == way)
+    st.session_state["recipe-seen"] = True
+    if name != usual or linked:
+        st.query_params["recipe"] = name
+    if name in EXPLANATIONS:
+        st.write(EXPLANATIONS[name])
+    if name in CHOICES and not (backbone := CHOICES[name][0]).weights_path.exists():
         st.caption(
             f"The first time, {backbone.megabytes} MB are downloaded from Hugging Face. Your pictures stay here."
         )
+    if epochs := st.session_state.get("epochs"):
+        st.caption(f"It will train for {counted(epochs, 'epoch')}, as set under Advanced.")
+    elif name == "scratch":
+        return name, st.select_slider(
+            "Training time", BUDGETS, DEFAULT_SECONDS, format_func=text.duration, key="seconds", persist_state="session"
+        )
     return name, None
+
+
+def show_estimate(recipe: Recipe, dataset: Dataset) -> None:
+    if worker.hardware and not recipe.seconds:
+        seconds = max(1, estimate_seconds(recipe, dataset, worker.hardware))
+        # Two digits would claim more than an estimate knows.
+        rounded = float(f"{seconds:.1g}") if seconds < 55 else 60 * float(f"{seconds / 60:.1g}")
+        st.markdown(f"It will take **about {text.duration(rounded)}**.")
+
+
+def _choose_textbook() -> RecipeName:
+    name = st.selectbox("A model from the classic PyTorch tutorials", TEXTBOOK, key="textbook", persist_state="session")
+    book = TEXTBOOK[name]
+    st.write(book.about)
+    extras = [f"momentum {book.momentum:g}"] * bool(book.momentum)
+    extras += [f"weight decay {book.weight_decay:g}"] * bool(book.weight_decay)
+    settings = [f"{OPTIMIZERS[book.optimizer]} at {book.learning_rate:g}", *extras, f"batches of {book.batch_size}"]
+    st.caption(f"{', '.join(settings)}, {counted(book.epochs, 'epoch')}.")
+    return name

@@ -63,6 +63,8 @@ def describe(listing: Listing) -> str:
     recipe = record.recipe
     length = counted(recipe.epochs, "epoch") if recipe.epochs else recipe.seconds and text.duration(recipe.seconds)
     how = length if recipe.recipe in ("auto", "scratch") else recipe.recipe
+    if recipe.layers is not None:
+        how = f"own layers from {recipe.recipe}"
     name = record.name or (f"{record.dataset}, {how}" if how else record.dataset)
     status = "" if record.status == "finished" else f" · {record.status}"
     return f"{name}{status} · {record.created.astimezone():%d %b %H:%M} · {tag}"

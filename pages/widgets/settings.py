@@ -7,12 +7,15 @@ import streamlit as st
 from pages.widgets.gallery import Caption, gallery
 from pages.widgets.text import GLOSSARY
 from vision_core.data.dataset import Dataset
+from vision_core.models.layers import Layer
 from vision_core.training import recipe
 from vision_core.training.augment import preview
+from vision_core.training.planner import plain_blueprint
 from vision_core.training.pretrained import HEAD_RATES, fine_tuning_preprocessing
-from vision_core.training.scratch import LEARNING_RATES, scratch_preprocessing, usual_shift
+from vision_core.training.scratch import LEARNING_RATES, usual_optimizer, usual_shift
+from vision_core.training.textbook import TEXTBOOK
 
-OPTIMIZERS = {"muon": "Muon", "adam": "Adam", "sgd": "SGD with momentum"}
+OPTIMIZERS = {"muon": "Muon", "adam": "Adam", "sgd": "SGD"}
 SCHEDULES = {
     "linear": "Falls in a straight line",
     "cosine": "Falls along a cosine",
@@ -21,9 +24,15 @@ SCHEDULES = {
 PREVIEWS = 6
 
 
-def advanced_settings(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
+def advanced_settings(dataset: Dataset, name: recipe.RecipeName, layers: tuple[Layer, ...] | None) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
-    rates = LEARNING_RATES if name == "scratch" else HEAD_RATES
+    book = TEXTBOOK.get(name)
+    if book:
+        rates = {optimizer: book.rate_for(optimizer) for optimizer in (book.optimizer, *HEAD_RATES)}
+    elif name == "scratch":
+        rates = {optimizer: LEARNING_RATES[optimizer] for optimizer in (usual_optimizer(layers), *HEAD_RATES)}
+    else:
+        rates = HEAD_RATES
 
     def ask(widget: Any, name: str, label: str, hint: str, empty: str = "Automatic", **options: Any) -> None:
         chosen[name] = widget(label, help=hint, placeholder=empty, key=name, persist_state="session", **options)
@@ -31,29 +40,26 @@ def advanced_settings(dataset: Dataset, name: recipe.RecipeName) -> dict[str, An
     def whole(name: str, label: str, hint: str, least: int, most: int, empty: str = "Automatic") -> None:
         ask(st.number_input, name, label, hint, empty, min_value=least, max_value=most, value=None)
 
+    def fraction(name: str, label: str, hint: str, usual: float, least: float, most: float, step: float) -> None:
+        bounds = {"min_value": least, "max_value": most, "step": step}
+        ask(st.number_input, name, label, hint, f"Automatic ({usual:g})", value=None, format="%g", **bounds)
+
     def choice(name: str, label: str, hint: str, names: dict[str, str]) -> None:
         ask(st.selectbox, name, label, hint, options=names, format_func=names.get, index=None)
 
     with st.grid(4, min_column_width=220):
         whole("epochs", "Epochs", f"{GLOSSARY['epoch']} Takes the place of the time.", 1, recipe.MAX_EPOCHS)
-        choice(
-            "optimizer",
-            "Optimizer",
-            "The rule that turns mistakes into changes to the model.",
-            {key: OPTIMIZERS[key] for key in rates},
-        )
-        ask(
-            st.number_input,
-            "learning_rate",
-            "Learning rate",
-            "The size of each change. Too low learns slowly; too high never settles.",
-            f"Automatic ({rates[chosen['optimizer'] or next(iter(rates))]:g})",
-            min_value=1e-8,
-            max_value=recipe.MAX_LEARNING_RATE,
-            value=None,
-            step=0.001,
-            format="%g",
-        )
+        hint = "The rule that turns mistakes into changes to the model."
+        choice("optimizer", "Optimizer", hint, {key: OPTIMIZERS[key] for key in rates})
+        optimizer = chosen["optimizer"] or next(iter(rates))
+        hint = "The size of each change. Too low learns slowly; too high never settles."
+        fraction("learning_rate", "Learning rate", hint, rates[optimizer], 1e-8, recipe.MAX_LEARNING_RATE, 0.001)
+        if optimizer == "sgd":
+            hint = "How much of the last change carries over into the next. At 0 this is plain SGD."
+            fraction("momentum", "Momentum", hint, book.momentum if book else recipe.USUAL_MOMENTUM, 0.0, 0.999, 0.1)
+        if optimizer != "muon":
+            hint = "Pulls every weight gently towards zero, which makes memorising harder."
+            fraction("weight_decay", "Weight decay", hint, book.weight_decay if book else 0, 0.0, 1.0, 0.0001)
         choice("schedule", "Schedule", "How the learning rate changes during the run.", SCHEDULES)
         whole("batch_size", "Batch size", "Pictures looked at before each change.", 2, recipe.MAX_BATCH_SIZE)
         patience = "End the run after this many validation checks in a row with no improvement."
@@ -67,7 +73,7 @@ def advanced_settings(dataset: Dataset, name: recipe.RecipeName) -> dict[str, An
             "0",
         )
 
-    if name in ("scratch", "finetune"):
+    if book or name in ("scratch", "finetune"):
         chosen |= _augmentation(dataset, name)
     return {setting: value for setting, value in chosen.items() if value is not None}
 
@@ -93,7 +99,7 @@ def _augmentation(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
             recipe.MAX_SHIFT,
             value=None,
             placeholder="Automatic",
-            help="Each picture moves by up to this much. Automatic shifts in runs from scratch of 3 epochs or more.",
+            help="Each picture moves by up to this much. Only From scratch shifts by itself, from 3 epochs up.",
             key="shift",
             persist_state="session",
             width=220,
@@ -106,7 +112,10 @@ def _augmentation(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
 
     if not dataset.class_counts("train").any():
         return {}
-    size = scratch_preprocessing(dataset) if name == "scratch" else fine_tuning_preprocessing(dataset)
+    if name == "finetune":
+        size = fine_tuning_preprocessing(dataset)
+    else:
+        size = plain_blueprint(recipe.Recipe(recipe=name), dataset).preprocessing
     automatic = usual_shift(size.height, size.width) if name == "scratch" else 0
     # The last class is as good as any, and in the clothes it is a boot, which shows a mirror well.
     original = size.resize(dataset.pictures(dataset.showcase(None, len(dataset.classes))[-1:]))[0]

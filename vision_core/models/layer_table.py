@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vision_core.data.names import counted
-from vision_core.models.layers import Conv, Dense, Dropout, Layer, Pool, Shape, Whiten, parameter_count, shapes
+from vision_core.models.layers import Conv, Dense, Dropout, Layer, Pool, Shape, Whiten, parameter_counts, shapes
 
 # For each kind of layer: its name, and what it is for.
 KINDS = {
@@ -31,10 +31,10 @@ class LayerRow:
 
 
 def layer_rows(layers: Sequence[Layer], picture: Shape) -> list[LayerRow]:
-    flow = shapes(layers, picture)
+    columns = layers, shapes(layers, picture)[1:], parameter_counts(layers, picture)
     return [
-        LayerRow(*KINDS[layer.kind], _settings(layer), after, parameter_count(layer, before))
-        for layer, before, after in zip(layers, flow, flow[1:], strict=False)
+        LayerRow(*KINDS[layer.kind], _settings(layer), output, parameters)
+        for layer, output, parameters in zip(*columns, strict=True)
     ]
 
 

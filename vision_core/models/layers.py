@@ -4,26 +4,32 @@ import math
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field
 
 from vision_core.workspace import Frozen
 
 Shape = tuple[int, ...]  # channels × height × width, or one length once flattened
+
+MAX_SIDE = 256
+MAX_WHITEN = 8
+MAX_WIDTH = 1_000_000
+Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
+Width = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
 
 
 class Whiten(Frozen):
     """A fixed convolution, set from the training pictures, that decorrelates small patches."""
 
     kind: Literal["whiten"] = "whiten"
-    size: PositiveInt
-    stride: PositiveInt
+    size: Annotated[int, Field(ge=1, le=MAX_WHITEN)]
+    stride: Side
 
 
 class Conv(Frozen):
     kind: Literal["conv"] = "conv"
-    filters: PositiveInt
-    size: PositiveInt = 3
-    padding: NonNegativeInt = 1
+    filters: Width
+    size: Side = 3
+    padding: Annotated[int, Field(ge=0, le=MAX_SIDE)] = 1
     bias: bool = True
     start: Literal["random", "identity"] = "random"
 
@@ -32,8 +38,8 @@ class Pool(Frozen):
     """Max-pooling."""
 
     kind: Literal["pool"] = "pool"
-    size: PositiveInt = 2
-    stride: PositiveInt = 2
+    size: Side = 2
+    stride: Side = 2
 
 
 class Norm(Frozen):
@@ -67,7 +73,7 @@ class Flatten(Frozen):
 
 class Dense(Frozen):
     kind: Literal["dense"] = "dense"
-    units: PositiveInt
+    units: Width
     start: Literal["random", "zero"] = "random"
 
 
@@ -96,8 +102,12 @@ def multiplications(layers: Sequence[Layer], picture: Shape) -> int:
     return total
 
 
-def parameter_count(layer: Layer, before: Shape) -> int:
-    """How many numbers the layer learns, given the shape that enters it."""
+def parameter_counts(layers: Sequence[Layer], picture: Shape) -> list[int]:
+    """How many numbers each layer learns."""
+    return list(map(_parameter_count, layers, shapes(layers, picture)))
+
+
+def _parameter_count(layer: Layer, before: Shape) -> int:
     match layer:
         case Conv():
             return layer.filters * (before[0] * layer.size**2 + layer.bias)

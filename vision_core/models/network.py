@@ -1,5 +1,8 @@
 """The torch module that a blueprint describes."""
 
+import math
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -21,6 +24,8 @@ from vision_core.models.layers import (
     Whiten,
     shapes,
 )
+
+MOST_RESPONSES = 2_000_000  # of one layer to one batch
 
 
 class Network(nn.Module):
@@ -46,6 +51,11 @@ class Network(nn.Module):
             )
         flow = shapes(blueprint.layers, blueprint.layer_input)
         self.layers = nn.Sequential(*map(_build, blueprint.layers, flow, flow[1:]))
+        self.scoring_batch = max(1, min(self.scoring_batch, MOST_RESPONSES // max(map(math.prod, flow))))
+        for earlier, module in pairwise(self.layers):
+            # Only where the layer before has no use for its own output on the way back.
+            if isinstance(module, nn.ReLU):
+                module.inplace = isinstance(earlier, nn.Conv2d | nn.Linear | nn.BatchNorm2d)
         self.to(memory_format=torch.channels_last)
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -126,7 +136,7 @@ def _build(layer: Layer, before: Shape, after: Shape) -> nn.Module:
         case Dropout():
             return nn.Dropout(layer.share)
         case Relu():
-            return nn.ReLU(inplace=True)
+            return nn.ReLU()
         case Sigmoid():
             return nn.Sigmoid()
         case Flatten():

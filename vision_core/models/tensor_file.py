@@ -11,8 +11,12 @@ from vision_core.workspace import Record, Stored
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], record: Stored) -> None:
+    workspace.write_file(path, pack_tensors(tensors, record))
+
+
+def pack_tensors(tensors: Mapping[str, Tensor], record: Stored) -> bytes:
     packed = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    workspace.write_file(path, safetensors.torch.save(packed, {"vision-lab": record.model_dump_json()}))
+    return safetensors.torch.save(packed, {"vision-lab": record.model_dump_json()})
 
 
 def read_tensors(path: Path, kind: type[Record]) -> tuple[dict[str, Tensor], Record]:

@@ -52,23 +52,25 @@ def draft_repeat(run: Run) -> RunRecord:
     record = run.record()
     if record.status != "finished":
         raise VisionLabError(f"Only a finished run can be repeated, and {run.id} is {record.status}.")
+    if record.plan and record.plan.loaded_from:
+        raise VisionLabError("This run began with loaded weights. Load them again to repeat it.")
     draft = draft_run(record.dataset, record.recipe, version=record.dataset_version)
     return draft.model_copy(update={"plan": record.plan})
 
 
-def queue_run(record: RunRecord) -> Run:
+def queue_run(record: RunRecord, checkpoint: bytes | None = None) -> Run:
     """Leave a run for the worker."""
     run = _unused(record)
-    _create(run, record)
+    _create(run, record, checkpoint)
     return run
 
 
 @contextmanager
-def own_run(record: RunRecord) -> Iterator[Run]:
+def own_run(record: RunRecord, checkpoint: bytes | None = None) -> Iterator[Run]:
     """Make a run that is held from its first moment, so that no worker takes it."""
     run = _unused(record)
     with run.holder():
-        _create(run, record.model_copy(update={"status": "running"}))
+        _create(run, record.model_copy(update={"status": "running"}), checkpoint)
         yield run
 
 
@@ -126,7 +128,9 @@ def _unused(record: RunRecord) -> Run:
     return run
 
 
-def _create(run: Run, record: RunRecord) -> None:
+def _create(run: Run, record: RunRecord, checkpoint: bytes | None) -> None:
     with workspace.new_folder(run.folder) as folder:
         workspace.write_file(folder / run.reserve_path.name, bytes(RESERVE_BYTES), durable=False)
+        if checkpoint:
+            workspace.write_file(folder / run.checkpoint_path.name, checkpoint)
         workspace.write_record(folder / "run.json", record)

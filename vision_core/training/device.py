@@ -1,6 +1,5 @@
 """Which hardware trains, and whether a plan fits it."""
 
-import math
 import platform
 import time
 from collections.abc import Callable
@@ -12,8 +11,7 @@ import torch
 
 from vision_core.data.names import counted
 from vision_core.errors import VisionLabError
-from vision_core.models.layers import shapes
-from vision_core.training.plan import Device, Hardware, Plan
+from vision_core.training.plan import Device, Hardware
 from vision_core.training.recipe import DeviceChoice
 
 # Taken before any plan changes it.
@@ -68,20 +66,6 @@ def fit_to_this_machine(planned: Hardware) -> Hardware:
     precision = planned.precision if here.precision == "bfloat16" else here.precision
     threads = min(planned.threads, psutil.cpu_count() or 1)
     return here.model_copy(update={"precision": precision, "threads": threads})
-
-
-def require_memory(plan: Plan) -> None:
-    """Fail now, with a message, where the system would later kill the process without one."""
-    blueprint, size = plan.blueprint, plan.blueprint.preprocessing
-    flow = [math.prod(shape) for shape in shapes(blueprint.layers, blueprint.layer_input)]
-    each = 4 * flow[0] if blueprint.frozen_backbone else size.height * size.width * size.frame.channels
-    pictures = (plan.train_pictures + plan.validation_pictures + plan.test_pictures) * each
-    if blueprint.pretrained and not blueprint.pretrained.frozen:
-        # A transformer keeps about one number for every 300 that it multiplies.
-        flow.append(blueprint.pretrained.backbone.multiplications(size.height, size.width) // 300)
-    batch = 4 * plan.batch_size * sum(flow) if plan.hardware.device != "cuda" else 0
-    if pictures + batch > psutil.virtual_memory().available:
-        raise MemoryError
 
 
 def is_out_of_memory(error: BaseException) -> bool:

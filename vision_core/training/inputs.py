@@ -12,12 +12,12 @@ from vision_core.models.backbones import fetch_weights
 from vision_core.models.blueprint import Blueprint
 from vision_core.models.classifier import Classifier
 from vision_core.models.encoder import FEATURE_BATCH, FrozenEncoder
-from vision_core.training.device import require_memory
 from vision_core.training.events import WATCHED_PICTURES
 from vision_core.training.feature_cache import FeatureCache, feature_needs, precisions
+from vision_core.training.memory import require_memory
 from vision_core.training.plan import Plan
+from vision_core.training.tuning import FIT_PICTURES
 
-FIT_PICTURES = 512
 RESIZE_BLOCK = 256
 CACHE_BLOCK = 256
 

@@ -11,11 +11,12 @@ from torch.nn.functional import cross_entropy
 from vision_core.data.dataset import Dataset
 from vision_core.models.classifier import Classifier
 from vision_core.models.network import Network
-from vision_core.models.tensor_file import read_tensors, write_tensors
+from vision_core.models.tensor_file import pack_tensors, read_tensors, write_tensors
 from vision_core.training.batches import Batches
 from vision_core.training.device import quickest
 from vision_core.training.events import Check, best_check
 from vision_core.training.inputs import Inputs, trial_inputs
+from vision_core.training.memory import require_memory
 from vision_core.training.optimizers import make_optimizers
 from vision_core.training.plan import Plan
 from vision_core.workspace import Stored
@@ -100,13 +101,13 @@ class Learner:
             # Fused optimizers walk memory in order, so their state must be laid out as the filters are.
             groups[group][name] = tensor.to(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
         self.network.load_state_dict(groups.pop("network"))
-        self.best_weights = groups.pop("best")
+        self.best_weights = groups.pop("best", {})
         for number, optimizer in enumerate(self.optimizers):
             prefix = f"optimizer{number}-"
             state = {int(key.removeprefix(prefix)): groups[key] for key in groups if key.startswith(prefix)}
             optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
         self.checks = list(checkpoint.checks)
-        self.steps = self.checks[-1].step
+        self.steps = self.checks[-1].step if self.checks else 0
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device, torch.bfloat16, enabled=self.plan.hardware.precision == "bfloat16")
@@ -117,9 +118,15 @@ class Learner:
         return torch.stack([loss, (scores.argmax(1) == labels).sum(dtype=torch.float32)])
 
 
+def first_checkpoint(weights: dict[str, Tensor]) -> bytes:
+    """For a run that starts from these weights."""
+    return pack_tensors({f"network/{name}": tensor for name, tensor in weights.items()}, Checkpoint(checks=()))
+
+
 def measure_speed(plan: Plan, dataset: Dataset) -> float:
     """Pictures a second, on a network that is then thrown away."""
     batch = min(plan.batch_size, 128)
     plan = plan.model_copy(update={"batch_size": batch, "train_pictures": batch})
+    require_memory(plan)
     learner = Learner(plan, trial_inputs(plan, dataset))
     return batch / quickest(lambda: learner.step(1.0), learner.device, tries=5)

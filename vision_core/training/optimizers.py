@@ -8,10 +8,8 @@ from torch.optim import SGD, Adam, Optimizer
 
 from vision_core.models.network import Network
 from vision_core.training.plan import Plan
+from vision_core.training.tuning import BETAS_BESIDE_MUON, DENSE_SHARE, MUON_MOMENTUM, NORM_BIAS_SHARE
 
-# Beside Muon, Adam trains the rest at these shares of Muon's rate.
-NORM_BIAS_SHARE = 0.3
-DENSE_SHARE = 0.02
 # A pretrained network forgets what it knows at anything near the rate of its new head.
 BACKBONE_SHARE = 0.003
 
@@ -38,7 +36,7 @@ def make_optimizers(network: Network, plan: Plan) -> list[Optimizer]:
     ]
     return [
         Muon(filters, rate, getattr(torch, plan.hardware.precision)),
-        Adam(groups, betas=(0.8, 0.95), fused=True),
+        Adam(groups, betas=BETAS_BESIDE_MUON, fused=True),
     ]
 
 
@@ -47,8 +45,6 @@ class Muon(Optimizer):
 
     torch's Muon takes no filters, and both it and timm's insist on bfloat16, which most CPUs only emulate.
     """
-
-    MOMENTUM = 0.6
 
     def __init__(self, filters: Iterable[Tensor], rate: float, precision: torch.dtype) -> None:
         super().__init__(filters, {"lr": rate, "peak": rate})
@@ -62,8 +58,8 @@ class Muon(Optimizer):
                 state = self.state[weight]
                 if not state:
                     state["velocity"] = torch.zeros_like(matrix)
-                velocity = state["velocity"].mul_(self.MOMENTUM).add_(gradient)
-                update = _orthogonalise(gradient.add(velocity, alpha=self.MOMENTUM), self.precision)
+                velocity = state["velocity"].mul_(MUON_MOMENTUM).add_(gradient)
+                update = _orthogonalise(gradient.add(velocity, alpha=MUON_MOMENTUM), self.precision)
                 # The normalisation ignores the filters' length; holding it fixed gives the rate a meaning.
                 matrix.mul_(len(matrix) ** 0.5 / matrix.norm()).sub_(update, alpha=group["lr"])
 

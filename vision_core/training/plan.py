@@ -10,14 +10,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from vision_core.data.dataset import PARTS, Dataset
 from vision_core.models.blueprint import Blueprint
 from vision_core.training.events import Check
-from vision_core.training.recipe import OptimizerName, Recipe, Schedule
+from vision_core.training.recipe import USUAL_MOMENTUM, OptimizerName, Recipe, Schedule
 from vision_core.workspace import Frozen
 
 Device = Literal["cuda", "mps", "cpu"]  # in order of preference
@@ -63,7 +63,7 @@ class Plan(Frozen):
     test_pictures: int
     optimizer: OptimizerName
     learning_rate: float
-    momentum: float = 0.9  # of SGD
+    momentum: float = USUAL_MOMENTUM  # of SGD
     weight_decay: float = 0.0
     schedule: Schedule
     batch_size: int
@@ -74,6 +74,7 @@ class Plan(Frozen):
     patience: int | None
     seed: int
     stages: tuple[Stage, ...]
+    loaded_from: str = ""  # the name of the file that the first weights came from
 
     @property
     def steps_per_epoch(self) -> int:
@@ -166,31 +167,31 @@ def draft_plan(
     hardware: Hardware,
     blueprint: Blueprint,
     optimizer: OptimizerName,
-    learning_rate: float,
-    batch_size: int,
-    shift: int,
+    **usual: Any,
 ) -> Plan:
-    """A plan with no stage yet. The user's own settings win over the ones given here."""
+    """A plan with no stage yet. The user's own settings win over the recipe's `usual` ones."""
     train, validation, test = (len(dataset.indices(part)) for part in PARTS)
     counts = dataset.class_counts("train")
     weights = np.where(counts > 0, LEAST_CLASS_SHARE * counts.max() / counts.clip(min=1), 1).clip(min=1)
+    settings: dict[str, Any] = {
+        "schedule": "linear",
+        "shift": 0,
+        "patience": None,
+        "label_smoothing": 0.1,
+        "class_weights": tuple((weights * train / (weights @ counts)).round(4).tolist()),
+        **usual,
+        **recipe.model_dump(include=set(Plan.model_fields), exclude_none=True),
+        "optimizer": optimizer,
+    }
+    settings["batch_size"] = min(settings["batch_size"], train)
     return Plan(
         blueprint=blueprint,
         hardware=hardware,
         train_pictures=train,
         validation_pictures=validation,
         test_pictures=test,
-        optimizer=optimizer,
-        learning_rate=recipe.learning_rate or learning_rate,
-        schedule=recipe.schedule or "linear",
-        batch_size=min(recipe.batch_size or batch_size, train),
-        label_smoothing=0.1,
-        class_weights=tuple((weights * train / (weights @ counts)).round(4).tolist()),
-        shift=shift if recipe.shift is None else recipe.shift,
-        mirror=recipe.mirror,
-        patience=recipe.patience,
-        seed=recipe.seed,
         stages=(),
+        **settings,
     )
 
 

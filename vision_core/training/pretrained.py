@@ -60,13 +60,11 @@ def fine_tuning_preprocessing(dataset: Dataset) -> Preprocessing:
     return _blueprint(dataset, *CHOICES["finetune"], frozen=False).preprocessing
 
 
-def estimate_seconds(name: RecipeName, dataset: Dataset, hardware: Hardware) -> float:
-    """Roughly how long a recipe's run takes at its usual length, any download apart."""
-    recipe = Recipe(recipe=name)
-    if name != "finetune":
-        plan = frozen_plan(recipe, dataset, hardware)
+def pretrained_seconds(plan: Plan, dataset: Dataset) -> float:
+    """Roughly how long a plan of a fixed length takes."""
+    hardware = plan.hardware
+    if plan.blueprint.frozen_backbone:
         return feature_seconds(dataset, plan.blueprint, hardware) + sum(plan.stages[0].steps) / 300
-    plan = fine_tuning_plan(recipe, dataset, hardware)
     stage = plan.stages[0]
     passes = (
         3 * sum(stage.steps) * plan.batch_size + (stage.legs + 1) * plan.validation_pictures + 2 * plan.test_pictures
@@ -91,7 +89,9 @@ def _picture_seconds(blueprint: Blueprint, hardware: Hardware, precision: str | 
 
 def _draft(recipe: Recipe, dataset: Dataset, hardware: Hardware, blueprint: Blueprint, batch_size: int) -> Plan:
     optimizer = recipe.optimizer or "adam"
-    return draft_plan(recipe, dataset, hardware, blueprint, optimizer, HEAD_RATES[optimizer], batch_size, shift=0)
+    return draft_plan(
+        recipe, dataset, hardware, blueprint, optimizer, learning_rate=HEAD_RATES[optimizer], batch_size=batch_size
+    )
 
 
 def _blueprint(dataset: Dataset, backbone: Backbone, patches: int, *, frozen: bool) -> Blueprint:

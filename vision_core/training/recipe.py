@@ -1,31 +1,43 @@
 """What the user asks for. Whatever is left as None, the recipe decides."""
 
+from collections.abc import Sized
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from vision_core.errors import VisionLabError
+from vision_core.models.layers import Layer
+from vision_core.models.notation import parse_layers
 from vision_core.workspace import Frozen
 
-RecipeName = Literal["auto", "scratch", "quick", "best", "finetune"]
+TextbookName = Literal[
+    "fashion-mlp", "fashion-cnn", "mnist-mlp", "mnist-cnn", "sigmoid-mlp", "small-mlp", "cifar-lenet", "alexnet"
+]
+RecipeName = Literal["auto", "scratch", "quick", "best", "finetune", TextbookName]
 OptimizerName = Literal["muon", "adam", "sgd"]
 Schedule = Literal["linear", "cosine", "constant"]
 DeviceChoice = Literal["auto", "cuda", "mps", "cpu"]
 
 DEFAULT_SECONDS = 10.0
+USUAL_MOMENTUM = 0.9
 MAX_EPOCHS = 1000
 MAX_BATCH_SIZE = 65_536
 MAX_LEARNING_RATE = 1000.0
 MAX_SEED = 2**32 - 1
 MAX_SHIFT = 8
+MAX_LAYERS = 60
 
 
 class Recipe(Frozen):
     recipe: RecipeName = "auto"
+    # In place of the recipe's own layers, and without the last, which has a unit for each class.
+    layers: tuple[Layer, ...] | None = None
     seconds: Annotated[float, Field(ge=1, le=86_400)] | None = None
     epochs: Annotated[int, Field(ge=1, le=MAX_EPOCHS)] | None = None
     optimizer: OptimizerName | None = None
     learning_rate: Annotated[float, Field(gt=0, le=MAX_LEARNING_RATE)] | None = None
+    momentum: Annotated[float, Field(ge=0, lt=1)] | None = None
+    weight_decay: Annotated[float, Field(ge=0, le=1)] | None = None
     schedule: Schedule | None = None
     batch_size: Annotated[int, Field(ge=2, le=MAX_BATCH_SIZE)] | None = None
     shift: Annotated[int, Field(ge=0, le=MAX_SHIFT)] | None = None
@@ -33,6 +45,14 @@ class Recipe(Frozen):
     patience: Annotated[int, Field(ge=1)] | None = None
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
     device: DeviceChoice = "auto"
+
+    @field_validator("layers", mode="before")
+    @classmethod
+    def _read_layers(cls, layers: Any) -> Any:
+        count = layers.count(",") + 1 if isinstance(layers, str) else len(layers) if isinstance(layers, Sized) else 0
+        if count > MAX_LAYERS:
+            raise VisionLabError(f"A network can have {MAX_LAYERS} layers before its last; got {count:,}.")
+        return parse_layers(layers) if isinstance(layers, str) else layers
 
     @model_validator(mode="after")
     def _one_length(self) -> Self:

@@ -40,32 +40,57 @@ WIDTHS = (
 )
 # Larger pictures are shrunk to this: from scratch, time is better spent on more passes than on more pixels.
 LARGEST_AREA = 64 * 64
+LARGEST_BATCH = 256
+TRIAL_PICTURES = 40_000  # the machine's speed is measured on the network that suits this many
 
 
 def scratch_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Callable[[Plan], float]) -> Plan:
     preprocessing = scratch_preprocessing(dataset)
     picture = (dataset.shape[2], preprocessing.height, preprocessing.width)
-    networks = [_layers(widths, picture, len(dataset.classes)) for widths in WIDTHS]
-    train, optimizer = len(dataset.indices("train")), recipe.optimizer or "muon"
+    train, optimizer = len(dataset.indices("train")), recipe.optimizer or usual_optimizer(recipe.layers)
 
     def plan_for(pictures_seen: float) -> Plan:
-        wanted = MULTIPLICATIONS_PER_PICTURE_SEEN * pictures_seen
-        layers = min(networks, key=lambda network: abs(math.log(multiplications(network, picture) / wanted)))
-        blueprint = Blueprint(classes=dataset.classes, preprocessing=preprocessing, layers=layers)
-        batch_size = 256 if pictures_seen > 40_000 else 128 if pictures_seen > 8_000 else 32
-        shift = _shift(pictures_seen / train, picture)
-        return draft_plan(recipe, dataset, hardware, blueprint, optimizer, LEARNING_RATES[optimizer], batch_size, shift)
+        return draft_plan(
+            recipe,
+            dataset,
+            hardware,
+            scratch_blueprint(recipe, dataset, pictures_seen, preprocessing),
+            optimizer,
+            learning_rate=LEARNING_RATES[optimizer],
+            batch_size=LARGEST_BATCH if pictures_seen > 40_000 else 128 if pictures_seen > 8_000 else 32,
+            shift=_shift(pictures_seen / train, picture),
+        )
 
     if recipe.epochs:
         return plan_for(recipe.epochs * train).with_epochs(recipe.epochs)
 
     seconds = recipe.seconds or DEFAULT_SECONDS
-    trial = plan_for(40_000)
+    trial = plan_for(TRIAL_PICTURES)
     work = seconds * speed(trial) * multiplications(trial.blueprint.layers, picture)
     pictures_seen = math.sqrt(work / MULTIPLICATIONS_PER_PICTURE_SEEN)
     # Large pictures make even the smallest network dearer than the rule would like.
-    pictures_seen = min(pictures_seen, work / multiplications(networks[0], picture))
+    affordable = work / multiplications(plan_for(1).blueprint.layers, picture)
+    pictures_seen = min(pictures_seen, affordable) if recipe.layers is None else affordable
     return plan_for(pictures_seen).with_seconds(seconds, pictures_seen)
+
+
+def scratch_blueprint(
+    recipe: Recipe, dataset: Dataset, pictures_seen: float = TRIAL_PICTURES, preprocessing: Preprocessing | None = None
+) -> Blueprint:
+    preprocessing = preprocessing or scratch_preprocessing(dataset)
+    picture = (dataset.shape[2], preprocessing.height, preprocessing.width)
+    last, wanted = Dense(units=len(dataset.classes), start="zero"), MULTIPLICATIONS_PER_PICTURE_SEEN * pictures_seen
+    if recipe.layers is None:
+        networks = [(*_layers(widths, picture), last) for widths in WIDTHS]
+        layers = min(networks, key=lambda network: abs(math.log(multiplications(network, picture) / wanted)))
+    else:
+        layers = (*recipe.layers, last)
+    return Blueprint(classes=dataset.classes, preprocessing=preprocessing, layers=layers)
+
+
+def usual_optimizer(layers: tuple[Layer, ...] | None) -> OptimizerName:
+    """Muon trains filters, and counts on a normalisation after them."""
+    return "muon" if layers is None or {"conv", "norm"} <= {layer.kind for layer in layers} else "adam"
 
 
 def usual_shift(height: int, width: int) -> int:
@@ -94,7 +119,7 @@ def scratch_preprocessing(dataset: Dataset) -> Preprocessing:
     )
 
 
-def _layers(widths: tuple[int, ...], picture: Shape, classes: int) -> tuple[Layer, ...]:
+def _layers(widths: tuple[int, ...], picture: Shape) -> tuple[Layer, ...]:
     channels, *sides = picture
     # Colour patches are smaller, which keeps the number of whitening filters about the same.
     size = min(4 if channels == 1 else 2, *sides)
@@ -112,4 +137,4 @@ def _layers(widths: tuple[int, ...], picture: Shape, classes: int) -> tuple[Laye
         pool_down_to(8, most=2)
         layers += [Norm(), Relu()]
     pool_down_to(4, most=max(sides))
-    return (*layers, Flatten(), Dense(units=classes, start="zero"))
+    return (*layers, Flatten())

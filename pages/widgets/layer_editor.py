@@ -1,0 +1,158 @@
+"""Build your own network: a list of layers to edit, with the shapes and parameters that follow from it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.components import STATIC
+from vision_core import VisionLabError
+from vision_core.data.dataset import Dataset
+from vision_core.models.layer_checks import first_fault
+from vision_core.models.layer_table import KINDS, layer_rows, shape_in_words
+from vision_core.models.layers import MAX_SIDE, MAX_WHITEN, MAX_WIDTH, Layer, Shape
+from vision_core.models.notation import layers_as_text, parse_layers
+from vision_core.training.planner import plain_blueprint
+from vision_core.training.recipe import MAX_LAYERS, Recipe, RecipeName, make_recipe
+
+Layers = tuple[Layer, ...]
+Save = Callable[[Layers], None]
+
+NEW = ("conv 32 k3 p1", "pool 2", "dense 128", "relu", "sigmoid", "dropout 0.5", "flatten", "norm")
+# The settings that can be changed: label, least and most.
+FIELDS: dict[str, tuple[str, float, float]] = {
+    "filters": ("Filters", 1, MAX_WIDTH),
+    "units": ("Units", 1, MAX_WIDTH),
+    "size": ("Size", 1, MAX_SIDE),
+    "padding": ("Padding", 0, MAX_SIDE),
+    "stride": ("Stride", 1, MAX_SIDE),
+    "share": ("Share", 0.0, 0.99),
+}
+COLUMNS = (2.4, 4.2, 1.7, 1.7, 1.8)
+SHAPE = "A picture is channels × height × width. After Flatten it is one row of numbers."
+
+
+def wants_own_layers() -> bool:
+    st.session_state.setdefault("building", "layers" in st.query_params)
+    hint = "Edit this network's layers, and train your version."
+    building = st.toggle("Build your own", help=hint, key="building", persist_state="session")
+    if not building:
+        st.query_params.pop("layers", None)
+    return building
+
+
+def layer_editor(name: RecipeName, dataset: Dataset) -> Layers:
+    """The layers as they now stand, without the last. They are in the URL too, for a refresh to find."""
+    blueprint, edits = plain_blueprint(Recipe(recipe=name), dataset), st.session_state.setdefault("own-layers", {})
+    if not edits and "layers" in st.query_params:
+        with suppress(VisionLabError):
+            edits[name] = make_recipe(layers=st.query_params["layers"]).layers
+    own = blueprint.layers[:-1]
+    layers: Layers = own if edits.setdefault(name, None) is None else edits[name]
+    st.query_params["layers"] = layers_as_text(layers)
+
+    def save(changed: Layers | None) -> None:
+        edits[name] = changed
+
+    with st.card("3. Edit the layers", caption="A picture passes through them from top to bottom.") as card:
+        card.header_extras.button(
+            "Start again",
+            icon=":material/restart_alt:",
+            size="small",
+            on_click=save,
+            args=(None,),
+            disabled=layers == own,
+        )
+        st.html(STATIC / "layers.css")
+        with st.container(gap="xsmall"):
+            _table((*layers, blueprint.layers[-1]), blueprint.layer_input, save)
+        _adder(layers, save)
+    return layers
+
+
+def _table(whole: Layers, picture: Shape, save: Save) -> None:
+    fault, layers = first_fault(whole, picture), whole[:-1]
+    rows = layer_rows(whole[: fault.place if fault else None], picture)
+    cells = _row()
+    cells[0].caption("Layer")
+    cells[2].caption("Gives", help=SHAPE)
+    cells[3].caption("Parameters", help="The numbers that the layer learns.")
+    cells = _row()
+    cells[0].markdown("The picture")
+    cells[2].text(shape_in_words(picture))
+    for place, layer in enumerate(whole):
+        title, purpose = KINDS[layer.kind]
+        with st.container(key=f"layer-row-{place}", gap="xsmall"):
+            cells = _row()
+            cells[0].markdown(f"**{place + 1}\\. {title}**", help=purpose)
+            if place < len(layers):
+                with cells[1].container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+                    _settings(layers, place, save)
+                key = f"layer-moves-{place}"
+                with cells[4].container(horizontal=True, horizontal_alignment="right", gap="xxsmall", key=key):
+                    _moves(layers, place, save)
+            else:
+                cells[1].caption("Always last, with one unit for each class.")
+            cells[2].text(shape_in_words(rows[place].output) if place < len(rows) else "–")
+            cells[3].text(f"{rows[place].parameters:,}" if place < len(rows) else "–")
+            if fault and fault.place == place:
+                text.notice(fault.message)
+    if not fault:
+        text.say("<b>{}</b> parameters in all.", f"{sum(row.parameters for row in rows):,}", look="lead")
+
+
+def _row() -> list[st.delta_generator.DeltaGenerator]:
+    return list(st.columns(COLUMNS, vertical_alignment="center", gap="xsmall"))
+
+
+def _settings(layers: Layers, place: int, save: Save) -> None:
+    layer = layers[place]
+
+    def changed(field: str, key: str) -> None:
+        if (value := st.session_state[key]) is not None:
+            save((*layers[:place], layer.model_copy(update={field: round(value, 2)}), *layers[place + 1 :]))
+
+    for field in filter(type(layer).model_fields.__contains__, FIELDS):
+        label, least, most = FIELDS[field]
+        most = MAX_WHITEN if (layer.kind, field) == ("whiten", "size") else most
+        st.session_state[key := f"layer-{place}-{layer.kind}-{field}"] = min(getattr(layer, field), most)
+        step = 0.1 if field == "share" else 1
+        st.number_input(label, least, most, step=step, key=key, on_change=changed, args=(field, key), width=80)
+
+
+def _moves(layers: Layers, place: int, save: Save) -> None:
+    layer, rest = layers[place], (*layers[:place], *layers[place + 1 :])
+    moves = {
+        f"Move layer {place + 1} up": ("arrow_upward", (*rest[: place - 1], layer, *rest[place - 1 :]), place == 0),
+        f"Move layer {place + 1} down": (
+            "arrow_downward",
+            (*rest[: place + 1], layer, *rest[place + 1 :]),
+            place == len(rest),
+        ),
+        f"Remove layer {place + 1}": ("close", rest, False),
+    }
+    for title, (icon, result, disabled) in moves.items():
+        st.button(
+            title,
+            icon=f":material/{icon}:",
+            key=f"layer-{place}-{icon}",
+            size="small",
+            disabled=disabled,
+            on_click=save,
+            args=(result,),
+        )
+
+
+def _adder(layers: Layers, save: Save) -> None:
+    choices = {KINDS[layer.kind][0]: layer for layer in parse_layers(", ".join(NEW))}
+    places = {f"Layer {place} ({KINDS[layer.kind][0]})": place for place, layer in enumerate(layers, 1)}
+    places = {"The picture": 0} | places
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        new = choices[st.selectbox("New layer", choices, key="new-layer", width=200)]
+        # A layer for pictures most likely belongs before Flatten, and any other at the end.
+        kinds = [layer.kind for layer in layers]
+        early = new.kind in ("conv", "pool", "norm") and "flatten" in kinds
+        place = places[st.selectbox("After", places, kinds.index("flatten") if early else len(layers), width=240)]
+        added = (*layers[:place], new, *layers[place:])
+        st.button("Add layer", icon=":material/add:", on_click=save, args=(added,), disabled=len(added) > MAX_LAYERS)

@@ -1,0 +1,46 @@
+"""Roughly how long a run will take, from the layers and the processor's speed at multiplying matrices."""
+
+import math
+
+from vision_core.data.dataset import Dataset
+from vision_core.models.layers import multiplications, parameter_counts, shapes
+from vision_core.training.plan import Hardware, Plan
+from vision_core.training.planner import make_plan
+from vision_core.training.pretrained import pretrained_seconds
+from vision_core.training.recipe import Recipe
+
+# Fitted to the textbook recipes on a CPU. Costs other than the first are in multiplications' worth of time.
+SECONDS_PER_LAYER = 40e-6
+COST_OF_MULTIPLICATION = 1.2
+COST_OF_RESPONSE = 120
+COST_OF_WEIGHT = 120
+
+
+def estimate_seconds(recipe: Recipe, dataset: Dataset, hardware: Hardware) -> float:
+    """Any download apart."""
+    plan = make_plan(recipe, dataset, hardware, lambda trial: trial.batch_size / step_seconds(trial))
+    stage = plan.stages[0]
+    if stage.seconds:
+        return stage.seconds
+    if plan.blueprint.pretrained:
+        return pretrained_seconds(plan, dataset)
+    scored = (stage.legs + 1) * plan.validation_pictures + plan.test_pictures
+    return sum(stage.steps) * step_seconds(plan) + scored * _picture_cost(plan) / _speed(plan)
+
+
+def step_seconds(plan: Plan) -> float:
+    layers = plan.blueprint.layers
+    weights = sum(parameter_counts(layers, plan.blueprint.layer_input))
+    # The way back through a network costs twice the way forward.
+    cost = 3 * plan.batch_size * _picture_cost(plan) + COST_OF_WEIGHT * weights
+    return SECONDS_PER_LAYER * len(layers) + cost / _speed(plan)
+
+
+def _picture_cost(plan: Plan) -> float:
+    layers, picture = plan.blueprint.layers, plan.blueprint.layer_input
+    responses = sum(map(math.prod, shapes(layers, picture)))
+    return COST_OF_MULTIPLICATION * multiplications(layers, picture) + COST_OF_RESPONSE * responses
+
+
+def _speed(plan: Plan) -> float:
+    return plan.hardware.multiplications_per_second[plan.hardware.precision]
