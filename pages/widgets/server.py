@@ -1,4 +1,4 @@
-"""What the web server does beside the pages: keep the worker, serve Plotly and turn strangers away."""
+"""What the web server does beside the pages: keep the workers, serve Plotly and turn strangers away."""
 
 import threading
 import webbrowser
@@ -17,9 +17,11 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from vision_core.lessons.tutor import Tutor
 from vision_core.runs.supervisor import Supervisor
 
 worker = Supervisor()
+tutor = Tutor()  # its process starts with the first lesson
 
 
 @asynccontextmanager
@@ -32,6 +34,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         yield
     finally:
         worker.close()
+        tutor.close()
 
 
 class KnownHostsOnly:

@@ -1,10 +1,12 @@
-"""The server's end of the worker."""
+"""The server's end of a worker."""
 
+import io
 import os
 import subprocess
 import sys
 import threading
 import time
+from abc import ABC, abstractmethod
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,29 +15,24 @@ from vision_core.training.plan import Hardware
 # A worker that dies at once is not started again at every poll of a page.
 RESTART_SECONDS = 2.0
 
+Process = subprocess.Popen[bytes]
 
-class Supervisor:
-    def __init__(self) -> None:
-        # What the worker trains on, once it has warmed up.
-        self.hardware: Hardware | None = None
-        self._process: subprocess.Popen[bytes] | None = None
+
+class Keeper(ABC):
+    """Keeps `module` running as a process, and exchanges lines with it. The module calls `worker.follow_server`."""
+
+    def __init__(self, module: str, restart_seconds: float) -> None:
+        self._module, self._restart_seconds = module, restart_seconds
+        self._process: Process | None = None
         self._started = 0.0
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def keep_alive(self) -> None:
         with self._lock:
             if self._process is None or (
-                self._process.poll() is not None and time.monotonic() - self._started > RESTART_SECONDS
+                self._process.poll() is not None and time.monotonic() - self._started >= self._restart_seconds
             ):
                 self._start()
-
-    def wake(self) -> None:
-        """Have the worker look at the queue."""
-        self.keep_alive()
-        # A worker that has just died needs no word: its successor begins with the queue.
-        with self._lock, suppress(OSError):
-            if self._process and self._process.stdin:
-                self._process.stdin.write(b"\n")
 
     def close(self) -> None:
         with self._lock:
@@ -44,23 +41,51 @@ class Supervisor:
                 self._process.wait()
             self._process = None
 
+    def _tell(self, line: str) -> None:
+        """A process that has just died hears nothing."""
+        with self._lock, suppress(OSError):
+            if self._process and self._process.stdin:
+                self._process.stdin.write(f"{line}\n".encode())
+
+    @abstractmethod
+    def _hear(self, line: bytes) -> None:
+        """Called, in a thread of its own, with each line that the process prints."""
+
     def _start(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "vision_core.runs.worker"],
+            [sys.executable, "-m", self._module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
             env=_environment(),
         )
         self._started = time.monotonic()
-        threading.Thread(target=self._hear_from, args=(self._process,), daemon=True).start()
+        threading.Thread(target=self._hear_from, args=(self._process.stdout,), daemon=True).start()
 
-    def _hear_from(self, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdout
-        with process.stdout:
-            if line := process.stdout.readline():
-                self.hardware = Hardware.model_validate_json(line)
-            process.stdout.read()
+    def _hear_from(self, output: io.RawIOBase) -> None:
+        with io.BufferedReader(output) as lines:
+            for line in lines:
+                if line.endswith(b"\n"):  # or the process died while it wrote
+                    self._hear(line)
+
+
+class Supervisor(Keeper):
+    """Keeps the worker that trains runs."""
+
+    def __init__(self) -> None:
+        super().__init__("vision_core.runs.worker", RESTART_SECONDS)
+        # What the worker trains on, once it has warmed up.
+        self.hardware: Hardware | None = None
+
+    def wake(self) -> None:
+        """Have the worker look at the queue. If it has just died, its successor begins with the queue."""
+        self.keep_alive()
+        self._tell("")
+
+    def _hear(self, line: bytes) -> None:
+        # Whatever else a library prints during a run is of no interest.
+        with suppress(ValueError):
+            self.hardware = Hardware.model_validate_json(line)
 
 
 def _environment() -> dict[str, str]:

@@ -10,11 +10,8 @@ from collections.abc import Callable
 
 
 def main() -> None:
-    # Ctrl+C reaches the server too, and the server closes the input.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     wake = threading.Event()
-    # Listening starts before the slow imports, so that the worker never outlives its server.
-    threading.Thread(target=_listen, args=(wake.set,), daemon=True).start()
+    follow_server(lambda _: wake.set())
 
     from vision_core.runs.execute import execute
     from vision_core.runs.store import waiting_runs
@@ -34,10 +31,17 @@ def main() -> None:
         wake.wait()
 
 
-def _listen(wake: Callable[[], None]) -> None:
-    for _ in sys.stdin:
-        wake()
-    os._exit(0)
+def follow_server(hear: Callable[[str], None]) -> None:
+    """Pass on the server's lines, and end with it. Call this before slow imports, which could outlast it."""
+
+    def listen() -> None:
+        for line in sys.stdin:
+            hear(line)
+        os._exit(0)
+
+    # Ctrl+C reaches the server too, and the server closes the input.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=listen, daemon=True).start()
 
 
 if __name__ == "__main__":

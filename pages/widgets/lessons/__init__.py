@@ -1,0 +1,1 @@
+"""One module a lesson, and the stage that they share."""
