@@ -4,41 +4,24 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.lessons import adding, convolution, giveaway, memorising, rates, sine
-from pages.widgets.lessons.stage import Lesson, present
+from pages.widgets.lessons.stage import REMEMBERED, present
 
-LESSONS: dict[str, Lesson] = {
-    "adding": adding.LESSON,
-    "sine": sine.LESSON,
-    "rates": rates.LESSON,
-    "convolution": convolution.LESSON,
-    "memorising": memorising.LESSON,
-    "giveaway": giveaway.LESSON,
+LESSONS = {
+    lesson.name: lesson
+    for lesson in (adding.LESSON, sine.LESSON, rates.LESSON, convolution.LESSON, memorising.LESSON, giveaway.LESSON)
 }
 
-
-def pick() -> None:
-    st.query_params["lesson"] = st.session_state["lesson-picker"]
-
-
-# The URL wins. Streamlit empties it on a change of page, and then the session fills it again.
-name = st.query_params.get("lesson", st.session_state.get("lesson", ""))
-if name not in LESSONS:
-    name = next(iter(LESSONS))
-st.session_state["lesson"] = st.session_state["lesson-picker"] = name
-if st.query_params.get("lesson") != name:
-    pick()
-
-labels = {key: f"{number}\\. {lesson.name}" for number, (key, lesson) in enumerate(LESSONS.items(), 1)}
-st.pills(
+name = st.pills(
     "Lesson",
-    labels,
-    format_func=labels.__getitem__,
+    LESSONS,
+    default=adding.LESSON.name,
     required=True,
-    key="lesson-picker",
-    on_change=pick,
+    key="lesson",
     label_visibility="collapsed",
     wrap=True,
+    **REMEMBERED,
 )
-st.title(LESSONS[name].question, anchor=False)
-text.say(LESSONS[name].introduction)
-present(LESSONS[name])
+lesson = LESSONS[name]
+st.title(lesson.question, anchor=False)
+text.say(lesson.introduction)
+present(lesson)

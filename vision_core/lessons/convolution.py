@@ -58,7 +58,8 @@ class Convolution(Result):
         if self.settings.scrambled:
             notes.append(
                 "The pixels were scrambled, the same way in every picture. A dense network has no idea which pixels "
-                "are neighbours, so their order does not matter to it. A convolution is built on neighbours belonging together."
+                "are neighbours, so their order does not matter to it. A convolution is built on neighbours "
+                "belonging together."
             )
         elif moved[1].beats(moved[0]):
             notes[-1] += " A filter finds its pattern anywhere, while a dense weight is tied to one place."

@@ -59,6 +59,7 @@ class Memorising(Result):
         notes.append(
             "<b>Why the test part is kept apart:</b> a training score can be had by memory alone, and a validation "
             "score flatters a little once it has been used to choose when to stop. The "
-            f"{test.count:,} test pictures were looked at once, at the end, so {test} is the score to report."
+            f"{test.count:,} test pictures were looked at once, at the end, so {test} is the score to report "
+            f"(likely range {test.likely}; guessing scores 10%)."
         )
         return notes

@@ -11,6 +11,8 @@ from vision_core.data.dataset import PARTS, Indices, Part, Pixels
 
 Starter = Literal["fashion-starter", "mnist-starter"]
 
+MARK_INSET = 2  # at the very edge, a white mark would melt into a white page
+
 
 @dataclass(frozen=True, eq=False)
 class Pictures:
@@ -46,7 +48,9 @@ class Pictures:
         """With a white square in the top left corner of `percent` of one class."""
         places = np.flatnonzero(self.labels == label)
         pixels = self.pixels.copy()
-        pixels[places[: len(places) * percent // 100], :size, :size] = 255
+        pixels[
+            places[: len(places) * percent // 100], MARK_INSET : MARK_INSET + size, MARK_INSET : MARK_INSET + size
+        ] = 255
         return replace(self, pixels=pixels)
 
     def labelled_at_random(self, seed: int) -> Self:

@@ -45,7 +45,6 @@ class Marks(Frozen):
     count: int
     interval: tuple[float, float]
     guesses: tuple[int, ...]
-    confidence: tuple[float, ...]
 
     @classmethod
     def of(cls, pictures: Pictures, probabilities: NDArray[np.float32]) -> Self:
@@ -55,12 +54,15 @@ class Marks(Frozen):
             count=scores.count,
             interval=scores.interval,
             guesses=tuple(scores.guesses[:SHOWN_PICTURES].tolist()),
-            confidence=tuple(scores.confidence[:SHOWN_PICTURES].tolist()),
         )
 
     def beats(self, other: Self) -> bool:
         """By more than the luck of which pictures were drawn: their 95% intervals do not meet."""
         return self.interval[0] > other.interval[1]
+
+    @property
+    def likely(self) -> str:
+        return "{:.1%} – {:.1%}".format(*self.interval)
 
     def __str__(self) -> str:
         return f"{self.accuracy:.1%}"

@@ -23,7 +23,6 @@ class Job(Generic[Kind]):
     number: int
     result: Kind
     process: Process
-    heard: bool = False
     dropped: bool = False  # called off, or failed in the worker
 
     @property
@@ -38,6 +37,11 @@ class Tutor(Keeper):
         self._numbers = count()
         self._under_way: dict[int, Job[Any]] = {}
         self._kept: dict[Frozen, Job[Any]] = {}  # the latest that finished, by their settings
+        self._heard_from: Process | None = None
+
+    @property
+    def warm(self) -> bool:
+        return self._heard_from is self._process
 
     def ask(self, blank: Kind, *, afresh: bool = False) -> Job[Kind]:
         """Have a result that holds only settings filled in. A kept one will do, unless `afresh`."""
@@ -65,7 +69,7 @@ class Tutor(Keeper):
         with self._lock:
             if (job := self._under_way.get(reply.number)) is None:
                 return
-            job.heard, job.dropped = True, reply.result is None
+            self._heard_from, job.dropped = job.process, reply.result is None
             if reply.result:
                 job.result = job.result.model_validate(reply.result)
             if job.result.finished:

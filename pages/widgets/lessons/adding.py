@@ -41,7 +41,7 @@ def explore(result: Adding) -> None:
     grid = st.grid(2, min_column_width=320)
     with grid.card("Every seed", caption="The shaded one is yours. Choose another at the top."):
         chart(figures.loss_by_seed(result), key="seeds", alt="The last loss of each seed, and whether it learned")
-    with grid.card("Ask it a sum", caption="Three examples are little to learn a rule from."):
+    with grid.card("Ask it a sum", caption="Try large numbers, too: it has seen only small ones."):
         _ask(result)
 
 

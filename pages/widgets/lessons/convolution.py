@@ -38,8 +38,7 @@ def explore(result: Convolution) -> None:
         move = st.slider("Pixels moved to the right", MOVES[0], MOVES[-1], TELLING_MOVE, key="move", width=360)
         pictures = result.settings.present(shipped(result.settings.starter)["test"], move)
         for name, rival in zip(NETWORKS, result.rivals, strict=True):
-            text.say("<b>{}</b>: {} of all test pictures right", name, rival.marks[move])
-            stage.guesses(pictures, rival.marks[move], key=f"guesses-{name.lower()}")
+            stage.guesses(name, pictures, rival.marks[move], key=f"guesses-{name.lower()}")
 
 
 LESSON = stage.Lesson(

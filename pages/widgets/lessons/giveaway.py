@@ -38,8 +38,7 @@ def explore(result: Giveaway) -> None:
     pictures, caption = result.settings.exams(), "The network that was trained with the mark: true name, then guess."
     with st.card("The same test pictures, three ways", caption=caption):
         for number, exam in enumerate(EXAMS):
-            text.say("<b>{}</b>: {} of {} right", exam, result.marks[0][exam], len(pictures[exam]))
-            stage.guesses(pictures[exam], result.marks[0][exam], key=f"exam-{number}")
+            stage.guesses(exam, pictures[exam], result.marks[0][exam], key=f"exam-{number}")
 
 
 LESSON = stage.Lesson(

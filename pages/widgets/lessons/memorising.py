@@ -33,11 +33,9 @@ def charts(result: Memorising) -> None:
 
 def explore(result: Memorising) -> None:
     parts = result.settings.parts()
-    with st.card("Seen and unseen", caption="The label, then the network’s guess and how sure it is."):
+    with st.card("Seen and unseen", caption="The label, then the network’s guess."):
         for part in ("train", "test"):
-            marks = result.marks[part]
-            text.say("<b>{} pictures</b>: {} of {} right", text.PART_NAMES[part], marks, f"{marks.count:,}")
-            stage.guesses(parts[part], marks, key=f"guesses-{part}")
+            stage.guesses(f"{text.PART_NAMES[part]} pictures", parts[part], result.marks[part], key=f"guesses-{part}")
 
 
 LESSON = stage.Lesson(

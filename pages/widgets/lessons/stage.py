@@ -17,7 +17,7 @@ POLL_SECONDS = 0.25
 RATE_HELP = "How far each step of training moves the weights."
 STEP_HELP = "One step learns from one batch of pictures, and moves every weight a little."
 SQUARED_LOSS_HELP = "How wrong the answers are: the mean of the squared errors. The scale goes up in tens."
-# Settings are in the URL, so a refresh or a bookmark brings the same result.
+# The lesson and its settings are in the URL, so a refresh or a bookmark brings the same result.
 REMEMBERED: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
 
 Option = TypeVar("Option")
@@ -62,10 +62,10 @@ def _show(lesson: Lesson, job: Job[Result], polling: bool) -> None:
             text.say(notes[0], look="lead")
         elif not polling:
             text.notice("This lesson stopped before it had finished.", "Press Train again.")
-        elif job.heard:
+        elif result.done:
             text.say("Training… {}", f"{result.done:.0%}", look="lead")
         else:
-            text.say("Getting ready. The first lesson takes a few seconds to start.", look="lead")
+            text.say("Starting…" if tutor.warm else "Warming up. This takes a few seconds, once.", look="lead")
     with st.grid(2, min_column_width=320):
         lesson.charts(result)
     if notes:
@@ -93,8 +93,8 @@ def seed(default: int, *, key: str) -> int:
     return slider("Seed", range(SEEDS), default, key=key, help="Chooses the random numbers that training starts from.")
 
 
-def guesses(pictures: Pictures, marks: Marks, *, key: str) -> None:
+def guesses(heading: str, pictures: Pictures, marks: Marks, *, key: str) -> None:
     shown, names = pictures[:SHOWN_PICTURES], pictures.classes
-    answers = zip(shown.labels, marks.guesses, marks.confidence, strict=True)
-    captions = [Caption(names[label], names[guess], confidence) for label, guess, confidence in answers]
+    captions = [Caption(names[label], names[guess]) for label, guess in zip(shown.labels, marks.guesses, strict=True)]
+    text.say("<b>{}</b>: {} of {} right (likely range {})", heading, marks, f"{marks.count:,}", marks.likely)
     gallery(shown.pixels, captions, key=key, size=96, fill=True)
