@@ -63,7 +63,7 @@ def test_adding_opens_on_a_seed_that_learns_and_counts_those_that_do_not():
     assert result.answers[2][9] == pytest.approx(forward(result.steps[-1].new_weights, (2, 9))[0], abs=1e-4)
 
 
-@pytest.mark.parametrize(("seed", "reason"), [(1, "5.33 to every sum. Each A unit sits"), (2, "B3 all give 0")])
+@pytest.mark.parametrize(("seed", "reason"), [(1, "5.33 to all three sums. Each A unit sits"), (2, "B3 all give 0")])
 def test_a_stuck_seed_is_told_why(seed, reason):
     assert re.search(f"It got stuck.*{reason}", notes(trained(AddingSettings(seed=seed))))
 
@@ -113,6 +113,7 @@ def test_rates_are_judged_by_what_they_scored():
     wild = trained(RatesSettings(sgd=10, adam=10))
     assert [wild.verdict(attempt) for attempt in wild.attempts] == ["best", "diverged", "diverged"] * 2
     assert "SGD at 0.1 is clearly ahead" in notes(wild)
+    assert "Adam at 0.1 is the lowest of its three rates" in notes(wild)
     assert "Too low" not in notes(wild)
 
 
@@ -144,6 +145,14 @@ def test_the_mark_is_learned_unless_the_objects_are_easy():
     assert min(fair) > 0.7
     assert "It learned the mark, not the coat" in notes(result)
     assert "did not clearly fool it" in notes(trained(GiveawaySettings(pair="Trouser or Bag", size=1)))
+
+
+def test_the_mark_is_on_the_chosen_share_of_one_class():
+    settings = GiveawaySettings(percent=25)
+    marked, clean = (settings.parts(marked=on)["test"] for on in (True, False))
+    changed = (marked.pixels != clean.pixels).any(axis=(1, 2, 3))
+    assert np.bincount(marked.labels[changed]).tolist() == [0, 50]
+    assert changed[:8].sum() == 1
 
 
 def test_lessons_use_the_shipped_pictures_whatever_was_edited():

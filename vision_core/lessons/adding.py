@@ -77,7 +77,11 @@ class Adding(Result):
             return [f"<b>It learned its three sums.</b> {journey}", f"It says {said}. {how}", luck]
         if max(last.answers) - min(last.answers) > 0.01:
             return [f"<b>It has not learned its three sums.</b> {journey}", f"It says {said}.", luck]
-        return [f"<b>It got stuck.</b> {journey}", f"It says {last.answers[0]:.2f} to every sum. {_why(last)}", luck]
+        return [
+            f"<b>It got stuck.</b> {journey}",
+            f"It says {last.answers[0]:.2f} to all three sums. {_why(last)}",
+            luck,
+        ]
 
 
 def _why(step: Step) -> str:

@@ -13,14 +13,17 @@ HEIGHT = 280
 LOOKS = ({"color": BLUE}, {"color": ORANGE, "dash": "dash"}, {"color": GREY, "dash": "dot"})
 FILLS = ({"color": BLUE}, {"color": ORANGE, "pattern": {"shape": "/", "fillmode": "overlay", "size": 8}})
 SHARE_AXIS = {"tickformat": ".0%", "range": [0, 1.03]}
-LOSS_AXIS = title("Loss") | {"type": "log", "dtick": 1, "exponentformat": "none"}
+LOWEST_LOSS_SHOWN = 1e-7
 # A little over the loss of blind guessing among ten classes.
 HIGHEST_LOSS_SHOWN = 3.2
 
 
 def loss_by_step(losses: Sequence[float], steps: int) -> Figure:
     line = _line("Loss", range(1, len(losses) + 1), losses, LOOKS[0], ".3~g")
-    return figure([line], HEIGHT, _step_axis(steps), LOSS_AXIS)
+    # The axis always spans a few powers of ten, so that a loss that does not fall looks flat.
+    span = np.log10([max(min([0.01, *losses]), LOWEST_LOSS_SHOWN), max([1, *losses])]) + np.array([-0.2, 0.2])
+    y = title("Loss") | {"type": "log", "dtick": 1, "exponentformat": "none", "range": span.tolist()}
+    return figure([line], HEIGHT, _step_axis(steps), y)
 
 
 def loss_by_seed(result: adding.Adding) -> Figure:
@@ -39,7 +42,7 @@ def loss_by_seed(result: adding.Adding) -> Figure:
                 "hovertemplate": "Seed %{x} ends at %{y:.3~g}<extra></extra>",
             }
         )
-    x = title("Seed") | class_axis([str(seed) for seed in range(SEEDS)]) | {"tickangle": 0}
+    x = title("Seed") | {"range": [-0.5, SEEDS - 0.5], "dtick": 2}
     seed = result.settings.seed
     band = {"type": "rect", "x0": seed - 0.5, "x1": seed + 0.5, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     band |= {"fillcolor": GREY, "opacity": 0.25, "line": {"width": 0}}
@@ -72,7 +75,12 @@ def rate_curves(result: rates.Rates, optimizer: rates.Optimizer) -> Figure:
         steps, losses = [check.step for check in checks], [check.validation_loss for check in checks]
         if attempt.curve.diverged:
             # The loss that ended it was not kept, so an arrow says where it went.
-            arrow = {"x": steps[-1] + rates.STEPS / 40, "y": HIGHEST_LOSS_SHOWN, "ax": steps[-1], "axref": "x"}
+            arrow = {
+                "x": steps[-1] + 10 * (len(explosions) + 1),
+                "y": HIGHEST_LOSS_SHOWN,
+                "ax": steps[-1],
+                "axref": "x",
+            }
             arrow |= {"ay": min(losses[-1], 2.5), "ayref": "y", "arrowhead": 2, "arrowwidth": 2.5}
             explosions.append(arrow | {"text": "", "arrowcolor": look["color"]})
         if result.finished or attempt.curve.diverged:

@@ -47,10 +47,10 @@ class Pictures:
     def marked(self, label: int, size: int, percent: int = 100) -> Self:
         """With a white square in the top left corner of `percent` of one class."""
         places = np.flatnonzero(self.labels == label)
-        pixels = self.pixels.copy()
-        pixels[
-            places[: len(places) * percent // 100], MARK_INSET : MARK_INSET + size, MARK_INSET : MARK_INSET + size
-        ] = 255
+        # Evenly spread, so that the first few pictures show the share too.
+        chosen = places[np.arange(len(places)) * percent % 100 < percent]
+        pixels, side = self.pixels.copy(), slice(MARK_INSET, MARK_INSET + size)
+        pixels[chosen, side, side] = 255
         return replace(self, pixels=pixels)
 
     def labelled_at_random(self, seed: int) -> Self:

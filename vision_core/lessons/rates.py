@@ -77,6 +77,11 @@ class Rates(Result):
             judged = [attempt for attempt in self.attempts if self.verdict(attempt) == verdict]
             if named := [f"{attempt} ({attempt.marks})" if attempt.marks else str(attempt) for attempt in judged]:
                 notes.append(f"<b>{verdict.capitalize()}:</b> {', '.join(named)}. {meaning}")
+        for best in bests:
+            tried = [rate for name, rate in self.settings.contenders if name == best.optimizer]
+            if best.rate != tried[1]:
+                edge = "lowest" if best.rate < tried[1] else "highest"
+                notes.append(f"{best} is the {edge} of its three rates, so a better one may lie near or beyond it.")
         return [*notes, self._rivalry()]
 
     def _rivalry(self) -> str:

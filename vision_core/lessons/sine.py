@@ -43,7 +43,7 @@ class Sine(Result):
 
     def notes(self) -> list[str]:
         losses = np.convolve(self.losses, np.ones(WINDOW) / WINDOW, "valid")
-        journey = f"Its loss went from {losses[0]:.2g} in the first {WINDOW} steps to {losses[-1]:.2g} in the last."
+        journey = f"Its loss, averaged over {WINDOW} steps, went from {losses[0]:.2g} to {losses[-1]:.2g}."
         puzzle = "The same sine comes once on the way up and once on the way down, with opposite cosines."
         size = f"It has {self.parameters:,} parameters, and uses the same ones at every point of the wave."
         if not self.settings.memory:
@@ -60,7 +60,7 @@ class Sine(Result):
         notes = [f"<b>{headline}</b> {journey}"]
         if losses.min() < CLOSE_BELOW:
             close = int(np.argmax(losses < CLOSE_BELOW))
-            notes.append(f"By step {close + WINDOW} the loss, averaged over {WINDOW} steps, was under {CLOSE_BELOW}.")
+            notes.append(f"By step {close + WINDOW} that loss was under {CLOSE_BELOW}.")
             if (worst := losses[close:].max()) > RELAPSE * CLOSE_BELOW:
                 notes[-1] += f" Later it jumped back to {worst:.2g}: training does not always go downhill."
         floor = f"Without memory the loss cannot get under {LOSS_OF_ZERO:.2f}"

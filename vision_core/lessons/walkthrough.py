@@ -65,11 +65,11 @@ def explain(step: Step, phase: Phase, example: int) -> Explanation:
             table = {"Parameter": list(NAMES), "Old gradient": _column(step.old_gradients), "Now": _column(cleared)}
             return Explanation("optimizer.zero_grad()", words, table, "gradients, now all 0", cleared)
         case "Backward pass":
-            slope = f"raising it would {'raise' if gradient > 0 else 'lower'} the loss"
+            slope = f"raising that parameter would {'raise' if gradient > 0 else 'lower'} the loss"
             words = (
                 "From the loss back to the input, each parameter gets a gradient: how fast the loss changes when "
                 "that parameter grows.",
-                f"The steepest is {name}, at <b>{gradient:.3g}</b>: {slope}." if gradient else "Every gradient is 0.",
+                f"The steepest is <b>{gradient:.3g}</b> ({name}): {slope}." if gradient else "Every gradient is 0.",
             )
             table = {"Parameter": list(NAMES), "Value": _column(step.weights), "Gradient": _column(step.gradients)}
             return Explanation("loss.backward()", words, table, "gradients", list(step.gradients))
@@ -77,7 +77,7 @@ def explain(step: Step, phase: Phase, example: int) -> Explanation:
             words = (
                 "The optimizer, Adam, moves each parameter a little against a running average of its gradients. "
                 "The learning rate sets how far.",
-                f"The one with the steepest gradient, {name}, goes from {step.weights[steepest]:.4f} to "
+                f"The one with the steepest gradient ({name}) goes from {step.weights[steepest]:.4f} to "
                 f"<b>{step.new_weights[steepest]:.4f}</b>. Then the next step begins.",
             )
             table = {"Parameter": list(NAMES), "Before": _column(step.weights), "Change": _column(step.changes)}

@@ -50,6 +50,7 @@ def _walk_through(result: Adding) -> None:
         "Part of the step", PHASES, default=PHASES[0], required=True, key="phase", label_visibility="collapsed"
     )
     with st.container(horizontal=True, gap="medium"):
+        # The first step has no old gradients to clear.
         number = st.slider("Step", 1, STEPS, 2, key="adding-step")
         example = SUMS.index(st.segmented_control("Example", SUMS, default=SUMS[1], required=True, key="example"))
     step = result.steps[number - 1]
