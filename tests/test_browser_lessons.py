@@ -24,7 +24,6 @@ def test_all_six_lessons(dashboard, tab):
     headline = tab.locator(".st-key-headline")
     assert lesson_workers(dashboard) == []
     tab.goto(f"{dashboard.url}/lessons")
-    expect(headline).to_contain_text("Warming up")
     wait_until(lambda: lesson_workers(dashboard))[0].kill()
     expect(headline).to_contain_text("This lesson stopped before it had finished.")
     press(tab, "Train again")

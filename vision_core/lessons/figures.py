@@ -69,7 +69,7 @@ def wave(result: sine.Sine, last_step: int) -> Figure:
 
 def rate_curves(result: rates.Rates, optimizer: rates.Optimizer) -> Figure:
     attempts = [attempt for attempt in result.attempts if attempt.optimizer == optimizer]
-    traces, explosions = [], []
+    traces, explosions = [], list[Figure]()
     for attempt, look in zip(attempts, (LOOKS[2], LOOKS[0], LOOKS[1]), strict=False):
         checks, name = attempt.curve.checks, rates.rate_in_words(attempt.rate)
         steps, losses = [check.step for check in checks], [check.validation_loss for check in checks]
