@@ -1,51 +1,67 @@
-"""What does it say about this picture?"""
-
-import random
+"""What does it say about my drawing, photo or folder? Can I take it with me?"""
 
 import streamlit as st
 
 from pages.widgets import text
-from pages.widgets.chart import chart
+from pages.widgets.chart import chart, preload_charts
+from pages.widgets.exporter import export_card
 from pages.widgets.gallery import Caption, gallery
-from pages.widgets.models import classifier_of
+from pages.widgets.many_pictures import many_pictures_card
+from pages.widgets.models import predictor_of
+from pages.widgets.picture_choice import choose_picture
 from pages.widgets.run_controls import pick_scored_run
+from vision_core import Answer, Run
 from vision_core.figures.classes import class_probabilities
 
-run, _ = pick_scored_run("Try it")
-dataset = run.dataset()
-test = dataset.indices("test")
-key = f"picture-of-{dataset.name}"
+CALIBRATED = "Calibrated on the validation pictures: of its answers at 80%, about 80 in 100 should be right."
+SIMILAR = "Nearest in the model's own features, among a sample of the training pictures."
 
 
-def pick_at_random() -> None:
-    st.session_state[key] = random.randint(1, len(test))
-
-
-grid = st.grid(2, min_column_width=320)
-question, answer = grid.card("A picture it has never seen"), grid.card("What the model says")
-with question:
-    upload = st.file_uploader("One of your own", key="own-picture")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        busy = upload is not None
-        number = st.number_input(
-            "Or a test picture", 1, len(test), key=key, persist_state="session", width=170, disabled=busy
-        )
-        st.button("Pick at random", icon=":material/casino:", on_click=pick_at_random, disabled=busy)
-
-with answer:
-    classifier = classifier_of(run)
-    if upload:
-        picture, label = classifier.read(upload.getvalue()), None
+def verdict(answer: Answer, truth: str | None) -> None:
+    if answer.unfamiliar:
+        text.say("<b>Unfamiliar.</b> This is unlike the pictures it learned from.", look="lead")
+        sentence = "Made to choose, it says <b>{}</b>" + (". It is <b>{}</b>." if truth else ", but do not trust that.")
+        text.say(sentence, answer.label, truth)
     else:
-        index = test[number - 1 : number]
-        picture, label = dataset.pictures(index), dataset.classes[dataset.labels[index[0]]]
-    probabilities = classifier.probabilities(picture)[0]
-    guess = classifier.classes[probabilities.argmax()]
-    verdict = {None: "It can only name classes that it was taught.", guess: "That is right."}
-    text.say("It says <b>{}</b>. " + verdict.get(label, "That is wrong: it is <b>{}</b>."), guess, label, look="lead")
-    figure = class_probabilities(classifier.classes, probabilities.tolist())
-    chart(figure, key="probabilities", alt="How likely the model finds each class")
+        ending = {None: "", answer.label: " That is right."}.get(truth, " That is wrong: it is <b>{}</b>.")
+        text.say("It says <b>{}</b>." + ending, answer.label, truth, look="lead")
+        # Nothing is certain, and rounding must not say so.
+        text.say("It is {} sure.", "over 99%" if answer.confidence > 0.99 else f"{answer.confidence:.0%}")
 
-with question:
-    seen = classifier.blueprint.preprocessing.resize(picture)
-    gallery(seen, [Caption("As the model sees it")], key="picture", size=130, fill=True)
+
+@st.fragment
+def one_picture(run: Run) -> None:
+    predictor, dataset = predictor_of(run), run.dataset()
+    preprocessing = predictor.classifier.blueprint.preprocessing
+    grid = st.grid(2, min_column_width=340)
+    asked, answered = grid.card("Show it a picture"), grid.card("What the model says", help=CALIBRATED, key="answer")
+    with asked:
+        question = choose_picture(dataset, preprocessing)
+    with answered, text.explained():
+        if question.picture is None:
+            text.say("{}", question.prompt, look="lead")
+            return
+        picture = (
+            predictor.classifier.read(question.picture) if isinstance(question.picture, bytes) else question.picture
+        )
+        (answer,) = predictor.answers(picture)
+        verdict(answer, question.label)
+        figure = class_probabilities(answer.classes, answer.probabilities.tolist(), most=5)
+        chart(figure, key="probabilities", alt="How likely the model finds each of the likeliest classes")
+
+        seen = preprocessing.resize(picture)
+        with st.container(horizontal=True, wrap=False, gap="medium"):
+            with st.container(width=130, gap="xsmall"):
+                st.caption("As the model sees it")
+                gallery(seen, [Caption()], key="picture", size=100, fill=True)
+            with st.container(gap="xsmall"):
+                st.caption("Most similar training pictures", help=SIMILAR)
+                captions = [Caption(dataset.classes[label]) for label in dataset.labels[answer.similar]]
+                gallery(dataset.pictures(answer.similar), captions, key="similar", size=56, fill=True)
+
+
+run, _ = pick_scored_run("Try it")
+one_picture(run)
+many_pictures_card(run)
+export_card(run)
+preload_charts()

@@ -1,18 +1,22 @@
 """Vision Lab's public API. torch is imported only when something is trained or predicted."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from vision_core.activity import Activity, Pace
 from vision_core.data.catalog import dataset_names, open_dataset
 from vision_core.data.dataset import Dataset, Fit
 from vision_core.data.edits import relabel, remove_pictures, rename_classes, undo
 from vision_core.data.importing import add_survey, free_name, import_survey
+from vision_core.data.items import FileNote
 from vision_core.data.receipts import file_names, summarise_dataset
+from vision_core.data.sources import entries_among
 from vision_core.data.survey import survey_source
-from vision_core.errors import VisionLabError
+from vision_core.errors import DamagedError, VisionLabError
+from vision_core.runs.answers import Answer
+from vision_core.runs.export import Export, Format, export_onnx, export_torch, require_place
 from vision_core.runs.records import RunRecord
 from vision_core.runs.run import Run
 from vision_core.runs.store import delete_dataset, draft_repeat, draft_run, list_runs, open_run, own_run
@@ -20,18 +24,26 @@ from vision_core.runs.summary import summarise
 from vision_core.training.events import Tick
 from vision_core.training.recipe import DeviceChoice, make_recipe
 
+if TYPE_CHECKING:
+    from vision_core.models.classifier import Classifier
+
 __all__ = [
+    "Answer",
     "Dataset",
+    "FileNote",
     "Run",
     "VisionLabError",
     "add_pictures",
     "dataset_names",
     "delete_dataset",
+    "export",
     "file_names",
     "import_dataset",
     "list_runs",
+    "load_model",
     "open_dataset",
     "open_run",
+    "predict",
     "relabel",
     "remove_pictures",
     "rename_classes",
@@ -44,6 +56,12 @@ __all__ = [
 ]
 
 Listener = Callable[[Tick | Activity], None]
+
+# The command and the export card both offer whatever is listed here.
+FORMATS = {
+    "onnx": Format("ONNX", ".onnx", "Runs almost anywhere, without Vision Lab or PyTorch.", export_onnx),
+    "torch": Format("PyTorch", ".safetensors", "Loads in three lines wherever Vision Lab is installed.", export_torch),
+}
 
 
 def import_dataset(
@@ -89,6 +107,37 @@ def resume(run_id: str, *, epochs: int | None = None, on_progress: Listener | No
         if ours:
             _ready_to_train("auto")(run, on_progress)
     return run
+
+
+def predict(run_id: str, *paths: str | Path, on_progress: Listener | None = None) -> Iterator[Answer | FileNote]:
+    """An answer for each picture among these files, folders and archives; a note for each file that is unreadable."""
+    run = open_run(run_id)
+    run.outcome()
+    with ExitStack() as archives:
+        entries = entries_among([Path(path).expanduser() for path in paths], archives)
+        from vision_core.runs.predicting import Predictor
+
+        yield from Predictor.of(run).classify(entries, Pace(on_progress or _ignore))
+
+
+def export(run_id: str, format: str, out: str | Path) -> Export:
+    """Write a run's model to one file, in one of `FORMATS`."""
+    if format not in FORMATS:
+        raise VisionLabError(f"format should be one of {', '.join(FORMATS)}; got {format!r}.")
+    run, out = open_run(run_id), Path(out).expanduser()
+    run.outcome()
+    require_place(out)
+    return FORMATS[format].write(run, out)
+
+
+def load_model(path: str | Path) -> "Classifier":
+    """A model that was exported in the torch format. It needs no workspace and no network."""
+    from vision_core.models.classifier import Classifier
+
+    try:
+        return Classifier.load(Path(path).expanduser())
+    except DamagedError as error:
+        raise VisionLabError(f"{error} It should be a .safetensors file that Vision Lab exported.") from error
 
 
 def _train_new(record: RunRecord, device: DeviceChoice, on_progress: Listener | None) -> Run:

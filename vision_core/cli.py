@@ -5,6 +5,7 @@ import math
 import os
 import runpy
 import sys
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
@@ -12,11 +13,13 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 import vision_core
-from vision_core import Run, VisionLabError, workspace
+from vision_core import Answer, FileNote, Run, VisionLabError, workspace
 from vision_core.activity import Activity
 from vision_core.data.checks import class_findings
 from vision_core.data.dataset import Fit
-from vision_core.data.names import counted
+from vision_core.data.names import counted, some_of
+from vision_core.runs.answers import CSV_ENCODING, AnswerSheet
+from vision_core.runs.export import require_place
 from vision_core.runs.summary import summarise_listing
 from vision_core.training.events import Check, Tick
 
@@ -120,6 +123,64 @@ def runs(as_json: AsJson = False) -> None:
         typer.echo("No runs yet. Try: vision-lab train fashion-starter")
 
 
+@app.command()
+def predict(
+    run: RunId,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Pictures, folders, zips or tars.")],
+    csv: Annotated[Path | None, typer.Option(help="Also write the answers to this spreadsheet.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Name pictures with a run's model. Files that cannot be read are listed on standard error."""
+    results = vision_core.predict(run, *paths)
+    if csv:
+        require_place(csv)
+        results = _also_saved(results, csv, vision_core.open_run(run).dataset().classes)
+    # Printed as they come, so that memory stays flat.
+    count, skipped = 0, []
+    for result in results:
+        if isinstance(result, FileNote):
+            skipped.append(f"Skipped {result.file}: {result.reason}")
+            continue
+        if as_json:
+            typer.echo(("," if count else "[") + json.dumps(result.as_json()), nl=False)
+        else:
+            verdict = "unfamiliar; closest to " if result.unfamiliar else ""
+            typer.echo(f"{result.file}: {verdict}{result.label} ({result.confidence:.0%})")
+        count += 1
+    if not count:
+        raise VisionLabError(f"No picture could be read. {some_of(skipped, 3)}")
+    if as_json:
+        typer.echo("]")
+    for line in skipped:
+        typer.echo(line, err=True)
+
+
+@app.command()
+def export(
+    run: RunId,
+    format: Annotated[str, typer.Option(help=f"One of {', '.join(vision_core.FORMATS)}.")],
+    out: Annotated[Path, typer.Option(help="The file to write.")],
+    example: Annotated[Path | None, typer.Option(help="Also save the Python example that a model comes with.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Save a run's model as one file, checked against the app's own answers."""
+    if example:
+        require_place(example)
+        if example.resolve() == out.resolve():
+            raise VisionLabError("--example and --out must be different files.")
+    done = vision_core.export(run, format, out)
+    lines = [f"Saved {done.file}."]
+    if done.checked:
+        lines.append(f"It gave the app's answers on {counted(done.checked, 'picture file')}.")
+    if done.example and example:
+        workspace.write_file(example, done.example.encode())
+        lines.append(f"To use it: python {example} {done.file} PICTURE")
+    elif done.example:
+        lines.append("Its metadata holds a Python example. To get that as a file, add --example example.py.")
+    summary = {"file": os.fspath(done.file), "example": done.example, "checked": done.checked}
+    typer.echo(json.dumps(summary) if as_json else "\n".join(lines))
+
+
 def main() -> None:
     try:
         sys.exit(app(standalone_mode=False))
@@ -147,6 +208,22 @@ def _progress(event: Tick | Activity) -> None:
 @lru_cache(maxsize=1)
 def _say_once(line: str) -> None:
     typer.echo(line, err=True)
+
+
+def _also_saved(
+    results: Iterable[Answer | FileNote], path: Path, classes: tuple[str, ...]
+) -> Iterator[Answer | FileNote]:
+    """The file is replaced at the end, so that a failure loses no earlier one."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("w", encoding=CSV_ENCODING, newline="") as file:
+            sheet = AnswerSheet(file, classes)
+            for result in results:
+                sheet.add(result)
+                yield result
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _receipt_in_words(summary: dict[str, Any]) -> str:

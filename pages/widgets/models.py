@@ -8,6 +8,7 @@ from vision_core import Run
 
 if TYPE_CHECKING:
     from vision_core.models.classifier import Classifier
+    from vision_core.runs.predicting import Predictor
 
 MOST_MODELS = 4
 
@@ -23,3 +24,17 @@ def classifier_of(run: Run) -> "Classifier":
     if len(models) > MOST_MODELS:
         del models[next(iter(models))]
     return models[key]
+
+
+def predictor_of(run: Run) -> "Predictor":
+    """The model, with what is familiar to it. That is kept for as long as the model is."""
+    classifier = classifier_of(run)
+    loaded = st.session_state["models"].values()
+    kept: dict[Classifier, Predictor] = st.session_state.get("predictors", {})
+    kept = st.session_state["predictors"] = {model: kept[model] for model in kept if model in loaded}
+    if classifier not in kept:
+        from vision_core.runs import predicting
+
+        with st.spinner("Looking back at the training pictures"):
+            kept[classifier] = predicting.Predictor.of(run, classifier)
+    return kept[classifier]

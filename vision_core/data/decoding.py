@@ -4,12 +4,13 @@ import io
 import os
 import shutil
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 import numpy as np
 
@@ -21,8 +22,8 @@ from vision_core.data.items import FileNote, Item
 from vision_core.data.pictures import UnreadableError
 from vision_core.errors import VisionLabError
 
-Loaded = bytes | Pixels | UnreadableError
-Decoded = tuple[Pixels, list[str], tuple[int, Pixels], bool] | UnreadableError
+Content = TypeVar("Content", bound=bytes | Pixels)
+Result = TypeVar("Result")
 
 SAMPLE = 101
 # A thread is handed this much at a time: tiny pictures one by one would cost more to pass than to decode.
@@ -77,7 +78,8 @@ def decode_to_file(items: Sequence[Item], frame: Frame, path: Path, report: Repo
         )
     chunk = Chunk(frame, [], np.empty(len(items), FINGERPRINT), [], [])
     all_grey = may_be_grey
-    with path.open("wb") as file, closing(_decoded(items, frame)) as results:
+    results = in_threads((item.load for item in items), partial(_decode_one, frame=frame))
+    with path.open("wb") as file, closing(results):
         _write_header(file, 0, shape)
         for done, (item, result) in enumerate(zip(items, results, strict=True)):
             if done % 16 == 0:
@@ -101,13 +103,23 @@ def decode_to_file(items: Sequence[Item], frame: Frame, path: Path, report: Repo
     return chunk
 
 
-def _decoded(items: Sequence[Item], frame: Frame) -> Generator[Decoded, None, None]:
+def in_threads(
+    loads: Iterable[Callable[[], Content]], read: Callable[[Content], Result]
+) -> Generator[Result | UnreadableError, None, None]:
+    """What `read` makes of each file, or why it could not, in order. Only a few files are in memory at a time."""
+
+    def attempt(content: Content | UnreadableError) -> Result | UnreadableError:
+        try:
+            return content if isinstance(content, UnreadableError) else read(content)
+        except UnreadableError as error:
+            return UnreadableError(str(error))  # without the traceback, which holds the file
+
     threads = os.cpu_count() or 1
-    pending: deque[Future[list[Decoded]]] = deque()
+    pending: deque[Future[list[Result | UnreadableError]]] = deque()
     # Pillow lets go of the interpreter while it decodes, so threads use every core.
     with ThreadPoolExecutor(threads) as pool:
-        for task in _tasks(items):
-            pending.append(pool.submit(lambda task: [_decode_one(content, frame) for content in task], task))
+        for task in _tasks(loads):
+            pending.append(pool.submit(lambda task: list(map(attempt, task)), task))
             # An outsized file is finished before the next is read.
             huge = any(isinstance(content, bytes) and len(content) > 32 * TASK_BYTES for content in task)
             while len(pending) > (0 if huge else 2 * threads):
@@ -116,13 +128,13 @@ def _decoded(items: Sequence[Item], frame: Frame) -> Generator[Decoded, None, No
             yield from pending.popleft().result()
 
 
-def _tasks(items: Sequence[Item]) -> Iterator[list[Loaded]]:
+def _tasks(loads: Iterable[Callable[[], Content]]) -> Iterator[list[Content | UnreadableError]]:
     """Files are read by one thread, in order, because a compressed tar cannot be read any other way."""
-    task: list[Loaded] = []
+    task: list[Content | UnreadableError] = []
     size = 0
-    for item in items:
+    for load in loads:
         try:
-            task.append(content := item.load())
+            task.append(content := load())
             size += len(content)
         except UnreadableError as error:
             task.append(error)
@@ -132,13 +144,8 @@ def _tasks(items: Sequence[Item]) -> Iterator[list[Loaded]]:
     yield task
 
 
-def _decode_one(content: Loaded, frame: Frame) -> Decoded:
-    if isinstance(content, UnreadableError):
-        return content
-    try:
-        picture, repairs = decode(content, frame)
-    except UnreadableError as error:
-        return error
+def _decode_one(content: bytes | Pixels, frame: Frame) -> tuple[Pixels, list[str], tuple[int, Pixels], bool]:
+    picture, repairs = decode(content, frame)
     raw = picture.tobytes()
     grey = frame.channels == 1 or raw[0::3] == raw[1::3] == raw[2::3]
     return picture, repairs, fingerprint(picture), grey

@@ -93,6 +93,16 @@ def fit_to_frame(image: Image.Image, frame: Frame) -> Pixels:
     return np.asarray(image if image.mode == mode else image.convert(mode)).reshape(*size[::-1], -1)
 
 
+def resize_all(pictures: Pixels, height: int, width: int) -> Pixels:
+    if pictures.shape[1:3] == (height, width):
+        return pictures
+    resized = np.empty((len(pictures), height, width, pictures.shape[3]), np.uint8)
+    for picture, place in zip(pictures, resized, strict=True):
+        image = as_image(picture).resize((width, height), Image.Resampling.BICUBIC)
+        place[:] = np.asarray(image).reshape(place.shape)
+    return resized
+
+
 def as_image(picture: Pixels) -> Image.Image:
     return Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture)
 

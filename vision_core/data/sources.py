@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -81,6 +81,18 @@ def entries_of(uploads: Sequence[Upload], encoding: str, stack: ExitStack) -> li
                 yield Entry(_components(name.encode(), "utf-8"), file.seek(0, os.SEEK_END), partial(_copy, file))
 
     return _kept(each())
+
+
+def entries_among(paths: Iterable[Path], stack: ExitStack) -> list[Entry]:
+    """Single files, and what is in folders and archives. Each name begins with its path as it was given."""
+    entries = []
+    for path in paths:
+        given = (decode_name(os.fsencode(path), "utf-8"),)
+        if path.is_file() and not ARCHIVE_SUFFIX.search(path.name):
+            entries.append(Entry(given, path.stat().st_size, partial(_open_file, os.fspath(path))))
+        else:
+            entries += [replace(entry, path=given + entry.path) for entry in entries_at(path, "utf-8", stack)]
+    return entries
 
 
 def _copy(file: IO[bytes]) -> IO[bytes]:

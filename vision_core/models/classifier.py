@@ -13,14 +13,20 @@ from vision_core.data.dataset import Pixels
 from vision_core.data.pictures import UnreadableError
 from vision_core.errors import VisionLabError
 from vision_core.models.blueprint import Blueprint
+from vision_core.models.calibration import tempered
 from vision_core.models.encoder import FrozenEncoder
 from vision_core.models.network import Network
 from vision_core.models.tensor_file import read_tensors, write_tensors
+
+TEMPERATURE = "temperature"
 
 
 class Classifier:
     def __init__(self, blueprint: Blueprint, weights: Mapping[str, torch.Tensor], device: str = "cpu") -> None:
         self.blueprint, self.device = blueprint, device
+        weights = dict(weights)
+        # An exported file carries its calibration. A run keeps it beside the model.
+        self.temperature = float(weights.pop(TEMPERATURE, 1.0))
         self.network = Network(blueprint).to(device)
         self.network.load_state_dict(weights)
 
@@ -32,6 +38,18 @@ class Classifier:
     def save(self, path: Path) -> None:
         write_tensors(path, self.network.state_dict(), self.blueprint)
 
+    def standalone(self) -> "Classifier":
+        """The same model with a frozen backbone's weights inside it, so that it needs no workspace."""
+        if not (self._encoder and self.blueprint.pretrained):
+            return self
+        pretrained = self.blueprint.pretrained.model_copy(update={"frozen": False})
+        weights = self._encoder.features.state_dict(prefix="encoder.") | self.tensors()
+        return Classifier(self.blueprint.model_copy(update={"pretrained": pretrained}), weights)
+
+    def tensors(self) -> dict[str, torch.Tensor]:
+        """The weights and the calibration."""
+        return self.network.state_dict() | {TEMPERATURE: torch.tensor(self.temperature, dtype=torch.float64)}
+
     @property
     def classes(self) -> tuple[str, ...]:
         return self.blueprint.classes
@@ -42,6 +60,11 @@ class Classifier:
             return self.blueprint.preprocessing.read(content)[None]
         except UnreadableError as error:
             raise VisionLabError(f"That file is {error}.") from None
+
+    def predict(self, file: str | Path) -> tuple[str, dict[str, float]]:
+        """A picture file's label, and the probability of each class."""
+        probabilities = self.probabilities(self.read(Path(file).read_bytes()))[0]
+        return self.classes[probabilities.argmax()], dict(zip(self.classes, probabilities.tolist(), strict=True))
 
     def probabilities(self, pictures: Pixels) -> NDArray[np.float32]:
         """Pictures × classes, for uint8 pictures of count × height × width × channels."""
@@ -63,7 +86,11 @@ class Classifier:
 
     def answer(self, inputs: torch.Tensor) -> NDArray[np.float32]:
         """Probabilities for pictures that are already resized or, with a frozen backbone, encoded."""
-        return self.network.score(inputs).softmax(1).cpu().numpy()
+        return self.calibrated(self.network.score(inputs))
+
+    def calibrated(self, scores: torch.Tensor) -> NDArray[np.float32]:
+        """Probabilities for the network's scores."""
+        return tempered(scores.softmax(1).cpu().numpy(), self.temperature)
 
     @cached_property
     def _encoder(self) -> FrozenEncoder | None:

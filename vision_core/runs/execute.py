@@ -21,6 +21,7 @@ from vision_core.training.inputs import prepare_inputs
 from vision_core.training.learner import Learner, measure_speed
 from vision_core.training.loop import Clock, DivergedError, train
 from vision_core.training.planner import make_plan
+from vision_core.training.references import calibrate
 
 CHECKPOINT_SECONDS = 1.0
 
@@ -104,9 +105,12 @@ def _conclude(run: Run, learner: Learner, dataset: Dataset, clock: Clock) -> Non
         validation_accuracy=best.validation_accuracy,
         test_accuracy=scores.accuracy,
     )
-    kept = run.model_path(best.step), run.test_path(best.step)
-    classifier.save(kept[0])
-    workspace.write_array(kept[1], scores.probabilities)
+    run.familiarity_path(best.step).unlink(missing_ok=True)
+    classifier.save(run.model_path(best.step))
+    workspace.write_array(run.test_path(best.step), scores.probabilities)
+    # Here, so that Results never has to load the model. Like the saving, it follows the test score.
+    calibration = calibrate(classifier, plan, dataset, learner.inputs.validation[0])
+    workspace.write_record(run.calibration_path(best.step), calibration)
     run.report(Progress(checks=tuple(checks)), durable=True)
 
     # The record is written last: until then it names the earlier model, whose files are still there.
@@ -114,7 +118,7 @@ def _conclude(run: Run, learner: Learner, dataset: Dataset, clock: Clock) -> Non
         run.update(status="finished", outcome=outcome, plan=plan.as_run(checks))
     else:
         run.update(status="stopped", outcome=outcome)
-    for path in {*run.folder.glob("step-*")} - {*kept}:
+    for path in {*run.folder.glob("step-*")} - {*run.folder.glob(f"step-{best.step}-*")}:
         path.unlink()
 
 

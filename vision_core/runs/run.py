@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,6 +16,7 @@ from vision_core.data.catalog import open_dataset
 from vision_core.data.dataset import Dataset
 from vision_core.data.names import tidy_name
 from vision_core.errors import DamagedError, VisionLabError
+from vision_core.models.calibration import Calibration, tempered
 from vision_core.runs.records import ACTIVE, Outcome, Progress, RunRecord
 from vision_core.training.recipe import make_recipe
 
@@ -55,6 +56,12 @@ class Run:
     def test_path(self, step: int) -> Path:
         return self.folder / f"step-{step}-test.npy"
 
+    def calibration_path(self, step: int) -> Path:
+        return self.folder / f"step-{step}-calibration.json"
+
+    def familiarity_path(self, step: int) -> Path:
+        return self.folder / f"step-{step}-familiar.safetensors"
+
     def record(self) -> RunRecord:
         record = self._read()
         if record.status != "running":
@@ -76,17 +83,24 @@ class Run:
             raise VisionLabError(f"Run {self.id} is {record.status} and has no scored model yet.")
         return record.outcome
 
-    def scores(self) -> Scores:
-        """The chosen checkpoint's answers on the test pictures."""
-        dataset = self.dataset()
+    def scores(self, *, calibrated: bool = True) -> Scores:
+        """The chosen checkpoint's answers on the test pictures. Calibration changes only their confidence."""
+        dataset, step = self.dataset(), self.outcome().step
         test = dataset.indices("test")
-        probabilities = workspace.read_array(self.test_path(self.outcome().step))
+        probabilities = workspace.read_array(self.test_path(step))
+        if calibrated:
+            # The scores outlast a model that can no longer be loaded.
+            with suppress(VisionLabError):
+                probabilities = tempered(probabilities, self._temperature(step))
         return Scores(dataset.classes, test, dataset.labels[test], probabilities)
 
     def classifier(self) -> "Classifier":
         from vision_core.models.classifier import Classifier  # imports torch
 
-        return Classifier.load(self.model_path(self.outcome().step))
+        step = self.outcome().step
+        classifier = Classifier.load(self.model_path(step))
+        classifier.temperature = self._temperature(step)
+        return classifier
 
     def rename(self, name: str) -> None:
         self.update(name=tidy_name(name))
@@ -140,6 +154,21 @@ class Run:
 
     def report(self, progress: Progress, *, durable: bool = False) -> None:
         workspace.write_record(self.folder / "progress.json", progress, durable=durable)
+
+    def _temperature(self, step: int) -> float:
+        """A run that was stored without one gets it now, which is the one time that reading scores imports torch."""
+        with workspace.lock(f"{self.id}-calibrate"):
+            with suppress(DamagedError):
+                return workspace.read_record(self.calibration_path(step), Calibration).temperature
+            from vision_core.models.classifier import Classifier
+            from vision_core.training.references import calibrate
+
+            plan = self._read().plan
+            assert plan
+            calibration = calibrate(Classifier.load(self.model_path(step)), plan, self.dataset())
+            with suppress(OSError):  # it can be worked out again
+                workspace.write_record(self.calibration_path(step), calibration)
+            return calibration.temperature
 
     def _requeue(self, epochs: int | None) -> None:
         record = self._current()

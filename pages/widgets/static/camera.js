@@ -1,4 +1,5 @@
-// A live camera that records a few frames a second. Frames go to this computer's own server only.
+// A live camera that records a few frames a second or, with `data.live`, shows them to a model.
+// Frames go to this computer's own server only.
 
 const FRAME_MILLISECONDS = 300;
 const MOST_FRAMES = 100;
@@ -12,7 +13,26 @@ function snapshot(video) {
   return canvas.toDataURL("image/jpeg", 0.9).split(",")[1];
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+// A frame is sent only once the last has been answered, so a slow model never falls behind.
+function showToModel(video, pause, status, data, send) {
+  video.answered = data.answered;
+  video.rest = () => {
+    pause.textContent = video.paused ? "Go on" : "Hold this picture";
+    status.textContent = video.paused ? "" : "The model answers as you move.";
+    video.timer ??= setInterval(() => video.paused || video.sent > video.answered || show(), FRAME_MILLISECONDS);
+  };
+  const show = () => {
+    video.sent = Math.max(video.sent ?? 0, video.answered) + 1;
+    send("frame", { number: video.sent, picture: snapshot(video) });
+  };
+  pause.onclick = () => {
+    video.paused ? video.play() : video.pause();
+    show();
+    video.rest();
+  };
+}
+
+export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
   const [video, start, record, single, status] = ["video", ".start", ".record", ".single", ".status"].map(
     (selector) => parentElement.querySelector(selector),
   );
@@ -38,7 +58,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
       return;
     }
     start.hidden = true;
-    video.hidden = record.hidden = single.hidden = false;
+    video.hidden = record.hidden = false;
+    single.hidden = Boolean(data.live);
     video.rest();
   };
   single.onclick = () => setTriggerValue("recorded", { label: data.label, frames: [snapshot(video)] });
@@ -55,7 +76,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
     capture();
   };
   video.rest = rest;
-  if (!video.timer) rest();
+  if (data.live) showToModel(video, record, status, data, setStateValue);
+  else if (!video.timer) rest();
+  // Writing held up to the camera must not be shown in a mirror.
+  video.classList.toggle("mirror", !data.live);
 
   return () => {
     clearInterval(video.timer);

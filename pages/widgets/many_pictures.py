@@ -1,0 +1,113 @@
+"""Classifying a folder, an archive or many uploads into a table and a CSV."""
+
+import io
+import zlib
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from pages.widgets import text, uploads
+from pages.widgets.models import predictor_of
+from vision_core import Answer, FileNote, Run, VisionLabError
+from vision_core.activity import Activity, Pace
+from vision_core.data.names import counted, some_of
+from vision_core.data.sources import Entry, entries_at, entries_of
+from vision_core.runs.answers import CSV_ENCODING, AnswerSheet
+
+FILES, FOLDER, PATH = WAYS = ("Zip or files", "Upload a folder", "Folder on this computer")
+MOST_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Classified:
+    model: tuple[str, int]
+    table: pd.DataFrame  # its first rows
+    labels: Counter[str]  # of familiar pictures
+    unfamiliar: int
+    skipped: list[FileNote]
+    csv: bytes
+
+
+@st.fragment
+def many_pictures_card(run: Run) -> None:
+    with st.card("Classify many pictures", caption="A whole folder or zip, into a table and a CSV.", key="many"):
+        way = st.segmented_control("Where are they?", WAYS, default=FILES, required=True, key="many-way")
+        path, files = "", []
+        if way == PATH:
+            typed = st.text_input("Path of a folder, zip or tar", key="many-path", placeholder="~/Pictures/new")
+            path = typed.strip().strip("\"'")
+        else:
+            files = st.file_uploader(
+                "A folder of pictures" if way == FOLDER else "A zip or tar, or some pictures",
+                accept_multiple_files="directory" if way == FOLDER else True,
+                key=uploads.uploader_key(f"many-{WAYS.index(way)}"),
+            )
+        if st.button("Classify", type="primary", icon=":material/table_rows:"):
+            st.session_state.pop("classified", None)
+            with text.explained(), ExitStack() as archives:
+                if path:
+                    entries = entries_at(Path(path).expanduser(), "utf-8", archives)
+                elif files:
+                    entries = entries_of([(file.name, file) for file in files], "utf-8", archives)
+                else:
+                    raise VisionLabError("Choose some pictures first.")
+                st.session_state["classified"] = _classify(run, entries)
+        done: Classified | None = st.session_state.get("classified")
+        if done and done.model == (run.id, run.outcome().step):
+            _show(done, run)
+
+
+def _classify(run: Run, entries: list[Entry]) -> Classified:
+    predictor, progress = predictor_of(run), st.empty()
+
+    def tell(activity: Activity) -> None:
+        with progress.container():
+            text.activity(activity)
+
+    rows: list[tuple[str, str, float, bool]] = []
+    labels, unfamiliar, skipped = Counter[str](), 0, []
+    with io.TextIOWrapper(content := io.BytesIO(), CSV_ENCODING, newline="", write_through=True) as file:
+        sheet = AnswerSheet(file, predictor.classifier.classes)
+        for result in predictor.classify(entries, Pace(tell)):
+            sheet.add(result)
+            if not isinstance(result, Answer):
+                skipped.append(result)
+                continue
+            unfamiliar += result.unfamiliar
+            labels[result.label] += not result.unfamiliar
+            if len(rows) < MOST_ROWS:
+                rows.append((result.file, result.label, result.confidence, result.unfamiliar))
+        progress.empty()
+        table = pd.DataFrame(rows, columns=["File", "Answer", "Confidence", "Unfamiliar"])
+        return Classified((run.id, run.outcome().step), table, +labels, unfamiliar, skipped, content.getvalue())
+
+
+def _show(done: Classified, run: Run) -> None:
+    count = done.labels.total() + done.unfamiliar
+    kinds = [f"{name} ({pictures:,})" for name, pictures in done.labels.most_common()]
+    text.say(
+        "<b>{}</b> classified" + (": {}." if kinds else "."), counted(count, "picture"), some_of(kinds, 10), look="lead"
+    )
+    if done.unfamiliar:
+        text.say("<b>Unfamiliar: {}</b>. For those the answer is only the closest class.", f"{done.unfamiliar:,}")
+    if done.skipped:
+        names = some_of([f"{note.file} ({note.reason})" for note in done.skipped])
+        text.notice(f"{counted(len(done.skipped), 'file')} could not be read:", f"{names}. The CSV lists them too.")
+    if count:
+        confidence = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)
+        st.dataframe(done.table, hide_index=True, column_config={"Confidence": confidence}, alt="Each file's answer")
+    if count > MOST_ROWS:
+        st.caption(f"The first {MOST_ROWS:,} are shown. The CSV has them all.")
+    st.download_button(
+        "Download the CSV",
+        lambda: done.csv,
+        # Downloads that are large and alike are told apart by their names.
+        f"answers-{run.id}-{zlib.crc32(done.csv):08x}.csv",
+        "text/csv",
+        icon=":material/download:",
+        on_click="ignore",
+    )
