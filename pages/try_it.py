@@ -11,6 +11,7 @@ from pages.widgets.models import predictor_of
 from pages.widgets.picture_choice import choose_picture
 from pages.widgets.run_controls import pick_scored_run
 from vision_core import Answer, Run
+from vision_core.data.dataset import Dataset, Pixels
 from vision_core.figures.classes import class_probabilities
 
 CALIBRATED = "Calibrated on the validation pictures: of its answers at 80%, about 80 in 100 should be right."
@@ -29,35 +30,34 @@ def verdict(answer: Answer, truth: str | None) -> None:
         text.say("It is {} sure.", "over 99%" if answer.confidence > 0.99 else f"{answer.confidence:.0%}")
 
 
+def evidence(seen: Pixels, answer: Answer, dataset: Dataset) -> None:
+    with st.container(horizontal=True, wrap=False):
+        with st.card("As the model sees it", width=200, height="stretch"):
+            gallery(seen, [Caption(f"{seen.shape[2]} × {seen.shape[1]} pixels")], key="picture", size=100, fill=True)
+        with st.card("Most similar training pictures", help=SIMILAR, height="stretch"):
+            captions = [Caption(dataset.classes[label]) for label in dataset.labels[answer.similar]]
+            gallery(dataset.pictures(answer.similar), captions, key="similar", size=78, fill=True)
+
+
 @st.fragment
 def one_picture(run: Run) -> None:
     predictor, dataset = predictor_of(run), run.dataset()
     preprocessing = predictor.classifier.blueprint.preprocessing
-    grid = st.grid(2, min_column_width=340)
-    asked, answered = grid.card("Show it a picture"), grid.card("What the model says", help=CALIBRATED, key="answer")
-    with asked:
+    grid, below = st.grid(2, min_column_width=340), st.container()
+    with grid.card("Show it a picture"):
         question = choose_picture(dataset, preprocessing)
-    with answered, text.explained():
-        if question.picture is None:
+    with grid.card("What the model says", help=CALIBRATED, key="answer"), text.explained():
+        if (picture := question.picture) is None:
             text.say("{}", question.prompt, look="lead")
             return
-        picture = (
-            predictor.classifier.read(question.picture) if isinstance(question.picture, bytes) else question.picture
-        )
+        picture = predictor.classifier.read(picture) if isinstance(picture, bytes) else picture
         (answer,) = predictor.answers(picture)
-        verdict(answer, question.label)
-        figure = class_probabilities(answer.classes, answer.probabilities.tolist(), most=5)
-        chart(figure, key="probabilities", alt="How likely the model finds each of the likeliest classes")
-
-        seen = preprocessing.resize(picture)
-        with st.container(horizontal=True, wrap=False, gap="medium"):
-            with st.container(width=130, gap="xsmall"):
-                st.caption("As the model sees it")
-                gallery(seen, [Caption()], key="picture", size=100, fill=True)
-            with st.container(gap="xsmall"):
-                st.caption("Most similar training pictures", help=SIMILAR)
-                captions = [Caption(dataset.classes[label]) for label in dataset.labels[answer.similar]]
-                gallery(dataset.pictures(answer.similar), captions, key="similar", size=56, fill=True)
+        with st.container(gap="xxsmall"):
+            verdict(answer, question.label)
+        figure = class_probabilities(answer.classes, answer.probabilities.tolist())
+        chart(figure, key="probabilities", alt="How likely the model finds each class")
+        with below:
+            evidence(preprocessing.resize(picture), answer, dataset)
 
 
 run, _ = pick_scored_run("Try it")

@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 from made_up import encoded
-from PIL import Image, ImageChops, ImageFilter
+from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 import vision_core
-from vision_core.data.pictures import as_image
+from vision_core.data.pictures import as_image, read_picture
 from vision_core.training.scratch import scratch_preprocessing
 
 
@@ -43,6 +43,22 @@ def test_digits_are_read_small_off_centre_thin_thick_and_on_shaded_paper():
 
     assert all(np.array_equal(classifier.read(encoded(as_image(digit)))[0], digit) for digit in digits)
     assert not classifier.read(encoded(Image.new("RGB", (300, 2), "white"))).any()
+
+
+def test_a_shadow_is_not_ink_and_a_photo_is_not_redrawn():
+    dataset = vision_core.open_dataset("mnist-starter")
+    preprocessing, page = scratch_preprocessing(dataset), Image.new("L", (640, 480), 220)
+    ImageDraw.Draw(page).line([(200, 100), (330, 100), (250, 300)], fill=90, width=8)
+    clean = preprocessing.read(encoded(page)).astype(int)
+    ImageDraw.Draw(page).polygon([(640, 380), (640, 480), (540, 480)], fill=150)
+    assert np.abs(preprocessing.read(encoded(page)) - clean).mean() < 1
+
+    scene = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)
+    photo = encoded(Image.fromarray(scene).resize((1600, 1200), Image.Resampling.BICUBIC), "JPEG")
+    # So is a digit of the dataset's own kind that was saved at another size.
+    larger = encoded(as_image(dataset.pictures(dataset.indices("test")[:1])[0]).resize((32, 32)))
+    for file in (photo, larger):
+        assert np.array_equal(preprocessing.read(file), read_picture(file, preprocessing.frame)[0])
 
 
 def test_clothes_are_not_taken_for_ink():

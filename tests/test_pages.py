@@ -6,6 +6,7 @@ import pytest
 import streamlit as st
 from dashboard import ROOT
 from made_up import encoded
+from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 import vision_core
@@ -14,6 +15,7 @@ from pages.widgets.navigation import PAGES
 from pages.widgets.server import worker
 from vision_core import Run, list_runs
 from vision_core.data.pictures import as_image
+from vision_core.runs.predicting import Predictor
 
 
 @pytest.fixture(autouse=True)
@@ -93,11 +95,21 @@ def test_try_it_answers_for_an_upload_and_explains_a_bad_one(small):
     run = vision_core.train(small, epochs=1)
     dataset, scores = run.dataset(), run.scores()
     app = open_page("try_it", run=run.id)
-    picture = encoded(as_image(dataset.pictures(scores.pictures[5:6])[0]))
-    app.file_uploader[0].set_value(("a.png", picture, "image/png")).run()
-    assert f"It says <b>{scores.classes[scores.guesses[5]]}</b>. It can only" in words(app)
-    app.file_uploader[0].set_value(("b.png", b"hello", "image/png")).run()
-    assert "That file is not a picture." in words(app)
+    app.button_group[0].set_value("Upload").run()
+
+    def upload(content):
+        app.file_uploader(key="own-picture").set_value(("a.png", content, "image/png")).run()
+        return words(app)
+
+    answers = Predictor.of(run).answers(dataset.pictures(scores.pictures))
+    place = next(place for place, answer in enumerate(answers) if not answer.unfamiliar and answer.confidence < 0.9)
+    said = upload(encoded(as_image(dataset.pictures(scores.pictures[[place]])[0])))
+    assert f"says <b>{scores.classes[scores.guesses[place]]}</b>" in said
+    assert f"It is {scores.confidence[place]:.0%} sure." in said
+    assert "Unfamiliar." in upload(encoded(Image.new("RGB", (900, 600), "teal")))
+    assert "That file is not a picture." in upload(b"hello")
+    press(app, "Classify")
+    assert "Choose some pictures first." in words(app)
 
 
 def test_loaded_models_stay_in_the_session_up_to_a_bound(small, monkeypatch):

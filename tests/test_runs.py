@@ -107,7 +107,7 @@ def test_a_finished_run_trains_further_and_repeats_whole(small):
     assert curve(run)[: len(first_curve)] == first_curve
     assert run.outcome().validation_accuracy > before.validation_accuracy
     assert run.outcome().seconds > before.seconds
-    assert len(list(run.folder.glob("step-*"))) == 2
+    assert {path.name.split("-")[1] for path in run.folder.glob("step-*")} == {str(run.outcome().step)}
     assert same_weights(run, vision_core.repeat(run.id))
 
 

@@ -3,9 +3,11 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import vision_core
+from vision_core.runs.predicting import Predictor
 
 
 def test_a_workspace_of_format_1_opens_whole(home):
@@ -22,6 +24,11 @@ def test_a_workspace_of_format_1_opens_whole(home):
     )
     answers = run.classifier().probabilities(run.dataset().pictures(scores.pictures))
     assert answers == pytest.approx(scores.probabilities, abs=1e-4)
+    assert run.classifier().temperature != 1
+    pictures = run.dataset().pictures(scores.pictures)
+    noise = np.random.default_rng(0).integers(0, 256, pictures[:1].shape, np.uint8)
+    judged = Predictor.of(run).answers(np.concatenate([pictures, noise]))
+    assert [answer.unfamiliar for answer in judged] == [False] * 4 + [True]
     assert vision_core.summarise_dataset(run.dataset())["skipped"][0]["file"] == "disc/bad.jpg"
     assert vision_core.resume(run.id, epochs=1).progress().latest.epoch == 21
 

@@ -107,8 +107,9 @@ def test_the_kept_model_has_the_lowest_validation_loss_and_early_stopping_waits(
     assert run.record().status == "finished"
     assert run.outcome().step == best.step == checks[-4].step
 
-    validation = dataset.indices("validation")
-    probabilities = run.classifier().probabilities(dataset.pictures(validation))
+    validation, classifier = dataset.indices("validation"), run.classifier()
+    classifier.temperature = 1  # checks come before calibration
+    probabilities = classifier.probabilities(dataset.pictures(validation))
     loss = -np.log(probabilities[np.arange(len(validation)), dataset.labels[validation]]).mean()
     assert loss == pytest.approx(best.validation_loss, abs=0.003)
 

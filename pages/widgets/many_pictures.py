@@ -32,7 +32,6 @@ class Classified:
     csv: bytes
 
 
-@st.fragment
 def many_pictures_card(run: Run) -> None:
     with st.card("Classify many pictures", caption="A whole folder or zip, into a table and a CSV.", key="many"):
         way = st.segmented_control("Where are they?", WAYS, default=FILES, required=True, key="many-way")
@@ -56,6 +55,8 @@ def many_pictures_card(run: Run) -> None:
                 else:
                     raise VisionLabError("Choose some pictures first.")
                 st.session_state["classified"] = _classify(run, entries)
+                uploads.release(files)
+                st.rerun()
         done: Classified | None = st.session_state.get("classified")
         if done and done.model == (run.id, run.outcome().step):
             _show(done, run)
@@ -63,12 +64,14 @@ def many_pictures_card(run: Run) -> None:
 
 def _classify(run: Run, entries: list[Entry]) -> Classified:
     predictor, progress = predictor_of(run), st.empty()
+    if entries:
+        st.button("Cancel", icon=":material/close:")  # any click ends this run of the page
 
     def tell(activity: Activity) -> None:
         with progress.container():
             text.activity(activity)
 
-    rows: list[tuple[str, str, float, bool]] = []
+    rows: list[tuple[str, str, float, str]] = []
     labels, unfamiliar, skipped = Counter[str](), 0, []
     with io.TextIOWrapper(content := io.BytesIO(), CSV_ENCODING, newline="", write_through=True) as file:
         sheet = AnswerSheet(file, predictor.classifier.classes)
@@ -80,25 +83,23 @@ def _classify(run: Run, entries: list[Entry]) -> Classified:
             unfamiliar += result.unfamiliar
             labels[result.label] += not result.unfamiliar
             if len(rows) < MOST_ROWS:
-                rows.append((result.file, result.label, result.confidence, result.unfamiliar))
-        progress.empty()
-        table = pd.DataFrame(rows, columns=["File", "Answer", "Confidence", "Unfamiliar"])
+                rows.append((result.file, result.label, result.confidence, "unfamiliar" if result.unfamiliar else ""))
+        table = pd.DataFrame(rows, columns=["File", "Answer", "Confidence", "Note"])
         return Classified((run.id, run.outcome().step), table, +labels, unfamiliar, skipped, content.getvalue())
 
 
 def _show(done: Classified, run: Run) -> None:
     count = done.labels.total() + done.unfamiliar
     kinds = [f"{name} ({pictures:,})" for name, pictures in done.labels.most_common()]
-    text.say(
-        "<b>{}</b> classified" + (": {}." if kinds else "."), counted(count, "picture"), some_of(kinds, 10), look="lead"
-    )
+    kinds = [f"unfamiliar ({done.unfamiliar:,})"] * bool(done.unfamiliar) + kinds
+    text.say("<b>{}</b> classified: {}.", counted(count, "picture"), some_of(kinds, 10) or "none", look="lead")
     if done.unfamiliar:
-        text.say("<b>Unfamiliar: {}</b>. For those the answer is only the closest class.", f"{done.unfamiliar:,}")
+        text.say("For an unfamiliar picture the answer is only the closest class. Do not trust it.")
     if done.skipped:
         names = some_of([f"{note.file} ({note.reason})" for note in done.skipped])
         text.notice(f"{counted(len(done.skipped), 'file')} could not be read:", f"{names}. The CSV lists them too.")
     if count:
-        confidence = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)
+        confidence = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.001)
         st.dataframe(done.table, hide_index=True, column_config={"Confidence": confidence}, alt="Each file's answer")
     if count > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS:,} are shown. The CSV has them all.")

@@ -43,7 +43,7 @@ class Familiarity:
         count = len(distances)
         rank = math.ceil(FAMILIAR_SHARE * (count + 1))
         # The furthest of a few pictures is no limit for the next one, so the fewer they are, the more room is left.
-        distance = distances[rank - 1] if rank <= count else distances[-1] * (1 + 2 / count)
+        distance = distances[rank - 1] if rank <= count else distances[-1] * (1 + 1 / count)
         return cls(indices, traits, Limits(distance=max(distance, 1e-3), blanks_are_familiar=blanks_are_familiar))
 
     @classmethod

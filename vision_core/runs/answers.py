@@ -19,10 +19,10 @@ FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF00
 @dataclass(frozen=True, slots=True, eq=False)
 class Answer:
     classes: tuple[str, ...]
-    file: str
     probabilities: NDArray[np.float32]
     unfamiliar: bool
     similar: Indices  # training pictures, nearest first
+    file: str = ""
 
     @property
     def label(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Self
 
@@ -44,13 +44,11 @@ class Predictor:
                 familiarity.save(path)
         return cls(classifier, familiarity)
 
-    def answers(self, pictures: Pixels, files: Sequence[str] | None = None) -> list[Answer]:
+    def answers(self, pictures: Pixels) -> list[Answer]:
         classifier = self.classifier
         scores, traits = look(classifier.network, classifier.inputs(pictures))
         unfamiliar, similar = self.familiarity.judge(pictures, traits)
-        rows = zip(
-            files or [""] * len(pictures), classifier.calibrated(scores), unfamiliar.tolist(), similar, strict=True
-        )
+        rows = zip(classifier.calibrated(scores), unfamiliar.tolist(), similar, strict=True)
         return [Answer(classifier.classes, *row) for row in rows]
 
     def classify(self, entries: Sequence[Entry], report: Report) -> Iterator[Answer | FileNote]:
@@ -63,12 +61,11 @@ class Predictor:
         with closing(in_threads((entry.read for entry in entries), preprocessing.read)) as results:
             for start in range(0, len(entries), size):
                 report("Classifying", start, len(entries))
-                names, pictures = [], []
-                for entry, result in zip(entries[start : start + size], islice(results, size), strict=True):
+                batch = list(zip(entries[start : start + size], islice(results, size), strict=True))
+                pictures = [result for _, result in batch if not isinstance(result, UnreadableError)]
+                answers = iter(self.answers(np.stack(pictures)) if pictures else ())
+                for entry, result in batch:
                     if isinstance(result, UnreadableError):
                         yield FileNote(file=entry.name, reason=str(result))
                     else:
-                        names.append(entry.name)
-                        pictures.append(result)
-                if pictures:
-                    yield from self.answers(np.stack(pictures), names)
+                        yield replace(next(answers), file=entry.name)
