@@ -14,9 +14,7 @@ import vision_core
 from vision_core import cli
 from vision_core.data.pictures import as_image
 from vision_core.models.familiarity import Familiarity
-from vision_core.models.layers import Dense, Flatten, Sigmoid
 from vision_core.runs.predicting import Predictor
-from vision_core.training import scratch
 
 
 @pytest.fixture
@@ -55,18 +53,12 @@ def test_predict_gives_the_scores_and_confidences_on_results(command, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("layers", "least"),
-    [
-        (None, 0.9),
-        ((Flatten(), Dense(units=64), Sigmoid(), Dense(units=10)), 0.9),
-        ((Flatten(), Dense(units=10)), 0.85),
-    ],
+    ("settings", "least"),
+    [({}, 0.9), ({"recipe": "sigmoid-mlp"}, 0.9), ({"recipe": "small-mlp", "layers": "flatten"}, 0.85)],
     ids=["auto", "dense", "one layer"],
 )
-def test_clothes_blanks_and_noise_are_unfamiliar_to_a_model_of_digits(layers, least, monkeypatch, tmp_path):
-    if layers:
-        monkeypatch.setattr(scratch, "_layers", lambda *_: layers)
-    run = vision_core.train("mnist-starter", epochs=1, optimizer="adam")
+def test_clothes_blanks_and_noise_are_unfamiliar_to_a_model_of_digits(settings, least, tmp_path):
+    run = vision_core.train("mnist-starter", epochs=1, **settings)
     clothes = vision_core.open_dataset("fashion-starter")
     predictor, dataset = Predictor.of(run), run.dataset()
     outsiders = predictor.answers(clothes.pictures(clothes.indices("validation")))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from vision_core.runs.predicting import Predictor
 
 MOST_MODELS = 4
+WHITE_DOT = b"P5 1 1 255 \xff"  # a PGM file
 
 
 def classifier_of(run: Run) -> "Classifier":
@@ -36,5 +37,7 @@ def predictor_of(run: Run) -> "Predictor":
         from vision_core.runs import predicting
 
         with st.spinner("Looking back at the training pictures"):
-            kept[classifier] = predicting.Predictor.of(run, classifier)
+            predictor = predicting.Predictor.of(run, classifier)
+            predictor.answers(classifier.read(WHITE_DOT))  # what a first answer loads is loaded now
+            kept[classifier] = predictor
     return kept[classifier]

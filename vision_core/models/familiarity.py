@@ -85,12 +85,14 @@ def look(network: Network, inputs: Tensor) -> tuple[Tensor, Tensor]:
             if layer in watched:
                 depths.append(_summary(flow))
         scores.append(flow)
-        traits.append(torch.cat(list(map(functional.normalize, depths)), dim=1) / math.sqrt(len(depths)))
+        # The nudge makes two pictures that both leave a layer silent alike there.
+        directions = [functional.normalize(depth + 1e-8) for depth in depths]
+        traits.append(torch.cat(directions, dim=1) / math.sqrt(len(depths)))
     return torch.cat(scores), torch.cat(traits)
 
 
 def are_blank(pictures: Pixels) -> NDArray[np.bool_]:
-    """Of one colour all over. Such a picture has no direction in the features to judge it by."""
+    """Of one colour all over. The features of such a picture say little, and can lie near anything."""
     # Rows first: NumPy is slow over a short last axis.
     spread = pictures.max(axis=1).max(axis=1) - pictures.min(axis=1).min(axis=1)
     return np.asarray((spread < BLANK_RANGE).all(axis=1))
