@@ -1,4 +1,4 @@
-"""How good is it, and where does it fail?"""
+"""How good is it, where does it fail, and what should I do next?"""
 
 import streamlit as st
 
@@ -6,20 +6,24 @@ from pages.widgets import text
 from pages.widgets.chart import chart, learning_curves
 from pages.widgets.mistakes import answers_card, confusion_explorer
 from pages.widgets.plan_table import plan_table
+from pages.widgets.reading import before_and_after_card, reading_card
 from pages.widgets.run_controls import offer_retraining, pick_scored_run
+from pages.widgets.suspects import suspects_card
 from vision_core.analysis.scores import Scores
 from vision_core.data.names import counted
 from vision_core.figures.classes import MOST_BARS, class_accuracy
+from vision_core.runs.insight import read_run
+from vision_core.runs.records import Progress
 
 
-def headline(scores: Scores, seconds: float) -> None:
+def headline(scores: Scores, seconds: float, *, with_mistake: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         with st.container(width="content", key="accuracy"):
             text.say("{}", f"{scores.accuracy:.1%}", look="figure")
         with st.container(gap="xxsmall"):
             sentence = "It named <b>{} of {}</b> test pictures correctly. It had seen none of them before."
             text.say(sentence, f"{scores.right:,}", f"{scores.count:,}", look="lead")
-            if (mistake := scores.commonest_mistake) and scores.confusion[mistake] > 1:
+            if with_mistake and (mistake := scores.commonest_mistake) and scores.confusion[mistake] > 1:
                 label, guess = (scores.classes[index] for index in mistake)
                 times = counted(scores.confusion[mistake], "time")
                 text.say("Its commonest mistake: it took <b>{}</b> for <b>{}</b> {}.", label, guess, times)
@@ -47,12 +51,29 @@ def class_table(scores: Scores) -> None:
     )
 
 
+@st.fragment
+def how_it_learned(progress: Progress, chosen_step: int, *, ended_early: bool) -> None:
+    st.subheader("How it learned", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.markdown(
+            "The star marks the model that was kept and tested: the one with the lowest validation loss."
+            + (" The run ended early, because that loss had stopped falling." if ended_early else ""),
+            width="stretch",
+        )
+        hint = f"**Epoch:** {text.GLOSSARY['epoch']}\n\n**Step:** {text.GLOSSARY['step']}"
+        unit = st.segmented_control("Count in", ["Epochs", "Steps"], default="Epochs", required=True, help=hint)
+    learning_curves(progress, key="curve", chosen_step=chosen_step, along="step" if unit == "Steps" else "epoch")
+
+
 run, record = pick_scored_run("Results", with_menu=True)
 outcome, scores, dataset, progress = run.outcome(), run.scores(), run.dataset(), run.progress()
+remarks = read_run(run)
 
 offer_retraining(record, dataset)
 with st.container(border=True):
-    headline(scores, outcome.seconds)
+    headline(scores, outcome.seconds, with_mistake=all(remark.kind not in ("pair", "one class") for remark in remarks))
+before_and_after_card(run)
+reading_card(run, remarks)
 confusion_explorer(scores, dataset, key=run.id)
 
 weakest = f"The {MOST_BARS} weakest classes." if len(scores.classes) > MOST_BARS else "Weakest first."
@@ -63,14 +84,10 @@ with st.card("Accuracy of each class", caption=weakest, help=text.GLOSSARY["reca
             class_table(scores)
 
 answers_card(scores, dataset, key=run.id)
+suspects_card(run)
 
-st.subheader("How it learned", anchor=False)
 early = record.plan and record.status == "finished" and record.plan.ended_early(progress.checks)
-st.write(
-    "The star marks the model that was kept and tested: the one with the lowest validation loss."
-    + (" The run ended early, because that loss had stopped falling." if early else "")
-)
-learning_curves(progress, key="curve", chosen_step=outcome.step)
+how_it_learned(progress, outcome.step, ended_early=bool(early))
 if record.plan and (details := st.expander("How it was trained", key="plan", on_change="rerun")).open:
     with details:
         plan_table(run, record.plan)

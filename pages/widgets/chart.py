@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.widgets.components import component
 from pages.widgets.text import GLOSSARY
-from vision_core.figures.curves import Measure, learning_curve
+from vision_core.figures.curves import Along, Measure, learning_curve
 from vision_core.figures.style import Figure
 from vision_core.runs.records import Progress
 
@@ -15,16 +15,28 @@ LINES = f"**Training:** {GLOSSARY['train']}\n\n**Validation:** {GLOSSARY['valida
 CURVES: dict[Measure, str] = {"accuracy": "Higher is better", "loss": "Lower is better"}
 
 
-def chart(figure: Figure | None, *, key: str, alt: str, on_pick: Callable[[Any], None] | None = None) -> None:
-    """`on_pick` is given the custom data of a clicked point."""
+def chart(
+    figure: Figure | None,
+    *,
+    key: str,
+    alt: str,
+    on_pick: Callable[[Any], None] | None = None,
+    on_select: Callable[[list[Any]], None] | None = None,
+) -> None:
+    """`on_pick` is given the custom data of a clicked point, and `on_select` that of the points in a lasso."""
 
-    def picked() -> None:
-        if on_pick and (value := st.session_state[key].get("picked")) is not None:
-            on_pick(value)
+    def tell(event: str, listener: Callable[[Any], None] | None) -> None:
+        if listener and (value := st.session_state[key].get(event)) is not None:
+            listener(value)
 
     # Plotly puts its styles in the document, where a shadow root would not see them.
     mount = component("chart", styled=False)
-    mount(key=key, data={"figure": figure, "alt": alt}, on_picked_change=picked)
+    mount(
+        key=key,
+        data={"figure": figure, "alt": alt},
+        on_picked_change=lambda: tell("picked", on_pick),
+        on_selected_change=lambda: tell("selected", on_select),
+    )
 
 
 def preload_charts() -> None:
@@ -32,10 +44,10 @@ def preload_charts() -> None:
     chart(None, key="preload", alt="")
 
 
-def learning_curves(progress: Progress, *, key: str, chosen_step: int | None = None) -> None:
+def learning_curves(progress: Progress, *, key: str, chosen_step: int | None = None, along: Along = "epoch") -> None:
     grid = st.grid(2, min_column_width=320)
     for measure, caption in CURVES.items():
         hint = f"{GLOSSARY[measure]}\n\n{LINES}"
         with grid.card(measure.capitalize(), caption=caption, help=hint):
-            alt = f"Training and validation {measure}, epoch by epoch"
-            chart(learning_curve(progress, measure, chosen_step), key=f"{key}-{measure}", alt=alt)
+            alt = f"Training and validation {measure}, {along} by {along}"
+            chart(learning_curve(progress, measure, chosen_step, along), key=f"{key}-{measure}", alt=alt)

@@ -5,13 +5,14 @@ import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.components import component
 from vision_core import file_names, open_dataset, relabel, remove_pictures
+from vision_core.data.corrections import correct_labels
 from vision_core.data.dataset import Dataset, Indices, Pixels
 from vision_core.data.pictures import as_image
 
@@ -24,6 +25,8 @@ class Caption:
     guess: str | None = None
     confidence: float | None = None
     note: str = ""
+    suggestion: str | None = None  # a better label, which an editable gallery offers to apply
+    alt: str = ""  # where the label does not describe the picture
 
 
 def gallery(
@@ -33,9 +36,10 @@ def gallery(
     key: str,
     size: int = 88,
     fill: bool = False,
+    crisp: bool = False,
 ) -> None:
-    """`size` is a tile's least width. `fill` stretches a few tiles across the row."""
-    _mount(key, [_tile(*pair) for pair in zip(pictures, captions, strict=True)], size, fill=fill)
+    """`size` is a tile's least width. `fill` stretches a few tiles across the row. `crisp` is for drawings."""
+    _mount(key, [_tile(*pair, crisp=crisp) for pair in zip(pictures, captions, strict=True)], size, fill=fill)
 
 
 def examples(dataset: Dataset, count: int, *, size: int) -> None:
@@ -56,12 +60,18 @@ def editable_gallery(dataset: Dataset, indices: Indices, captions: Sequence[Capt
     # An edit may arrive from a grid that showed another dataset.
     if edit and edit["dataset"] == dataset.name:
         with text.explained():
-            if edit["label"] is None:
+            if edit.get("suggestions"):
+                correct_labels(dataset.name, dict(zip(edit["ids"], edit["suggestions"], strict=True)))
+            elif edit["label"] is None:
                 remove_pictures(dataset.name, edit["ids"])
             else:
                 relabel(dataset.name, edit["ids"], edit["label"])
-            st.toast("Saved as a new version of the dataset. The Data page can undo it.", icon=":material/check:")
-            st.rerun()
+            show_edited()
+
+
+def show_edited() -> NoReturn:
+    st.toast("Saved as a new version of the dataset. The Data page can undo it.", icon=":material/check:")
+    st.rerun()
 
 
 def one_page(indices: Indices, per_page: int, *, key: str) -> Indices:
@@ -78,15 +88,18 @@ def _mount(key: str, tiles: list[dict[str, object]], size: int, **more: object) 
     return component("gallery")(key=key, data=data, on_edit_change=lambda: None).get("edit")
 
 
-def _tile(picture: Pixels, caption: Caption, file: str = "") -> dict[str, object]:
-    crisp, encoded = max(picture.shape) <= CRISP_UP_TO, io.BytesIO()
+def _tile(picture: Pixels, caption: Caption, file: str = "", *, crisp: bool = False) -> dict[str, object]:
+    crisp, encoded = crisp or max(picture.shape) <= CRISP_UP_TO, io.BytesIO()
     kind = "png" if crisp else "jpeg"
     as_image(picture).save(encoded, kind, quality=85)
-    verdict, note, alt = "plain", caption.note, caption.label or "A picture"
+    verdict, note, alt = "plain", caption.note, caption.alt or caption.label or "A picture"
     if caption.guess is not None:
         verdict, mark = ("right", "✓") if caption.guess == caption.label else ("wrong", "✗")
         note = f"{mark} {caption.guess}" + ("" if caption.confidence is None else f" {caption.confidence:.0%}")
         alt += f", which the model calls {caption.guess}"
+    if caption.suggestion is not None:
+        verdict, note = "wrong", f"→ {caption.suggestion}?"
+        alt += f", which looks like {caption.suggestion}"
     return {
         "source": f"data:image/{kind};base64,{base64.b64encode(encoded.getvalue()).decode()}",
         "crisp": crisp,
@@ -95,4 +108,5 @@ def _tile(picture: Pixels, caption: Caption, file: str = "") -> dict[str, object
         "label": caption.label,
         "note": note,
         "verdict": verdict,
+        "suggestion": caption.suggestion,
     }

@@ -8,11 +8,13 @@ from pages.widgets import selection, text
 from pages.widgets.navigation import go_to
 from pages.widgets.server import worker
 from vision_core import Run, list_runs, open_dataset
+from vision_core.analysis.remedies import Remedy, for_diverged
 from vision_core.data.catalog import FIRST_DATASET
 from vision_core.data.dataset import Dataset
 from vision_core.data.limits import MAX_NAME_LENGTH
+from vision_core.runs.insight import draft_remedy
 from vision_core.runs.records import ACTIVE, RunRecord
-from vision_core.runs.store import Listing, draft_repeat, draft_run, queue_run
+from vision_core.runs.store import Listing, draft_follow_up, draft_repeat, draft_run, queue_run
 from vision_core.training.recipe import MAX_EPOCHS, Recipe
 
 
@@ -74,6 +76,8 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
         with st.container(horizontal=True):
             if record.failure.resumable:
                 _resume_button(run)
+            if record.failure.cause == "diverged" and record.plan:
+                remedy_button(run, for_diverged(record.recipe, record.plan), key="diverged")
             if record.failure.cause == "weights" and st.button("Train from scratch instead"):
                 start(draft_run(record.dataset, Recipe(recipe="scratch")))
             if not on_train_page and st.button("Set up a new run", icon=":material/tune:"):
@@ -88,13 +92,25 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
         _resume_button(run)
 
 
+def remedy_button(run: Run, remedy: Remedy, *, key: str, primary: bool = True) -> None:
+    icon = ":material/replay:" if remedy.recipe else ":material/photo_library:"
+    if st.button(remedy.label, type="primary" if primary else "secondary", icon=icon, key=f"remedy-{key}"):
+        if remedy.recipe:
+            with text.explained():
+                start(draft_remedy(run, remedy))
+        else:
+            selection.select(dataset=run.record().dataset)
+            go_to("data", **({"bring": "more"} if remedy.instead == "add pictures" else {}))
+
+
 def offer_retraining(record: RunRecord, dataset: Dataset) -> None:
+    """For the selected run, whose record and dataset these are."""
     latest = open_dataset(record.dataset)
     if not latest.is_like(dataset):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.notice("The dataset has been edited since this run.", "This page shows it as it was then.")
             if st.button("Train again", type="primary", icon=":material/replay:"):
-                start(draft_run(record.dataset, record.recipe))
+                start(draft_follow_up(Run(st.session_state["run"]), record.recipe))
 
 
 def _resume_button(run: Run) -> None:

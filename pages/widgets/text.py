@@ -8,7 +8,7 @@ from typing import Literal
 import streamlit as st
 
 from vision_core import VisionLabError, workspace
-from vision_core.activity import Activity
+from vision_core.activity import Activity, Pace, Report
 
 GLOSSARY = {
     "accuracy": "The share of pictures that the model names correctly.",
@@ -17,6 +17,9 @@ GLOSSARY = {
     "validation": "Pictures the model never learns from. They show its progress and pick its best moment.",
     "test": "Pictures kept aside until the very end, for one honest score.",
     "epoch": "One pass over all the training pictures.",
+    "step": "One small change to the model, made after one batch of pictures.",
+    "parameters": "The numbers that training adjusts. More of them can learn more, and memorise more.",
+    "shape": "How many numbers come out for one picture: channels × height × width, or one row.",
     "interval": "Other test pictures would give a slightly different score. This range holds the true "
     "accuracy 95 times in 100.",
     "baseline": "What always naming the biggest class would score. A useful model does much better.",
@@ -51,6 +54,11 @@ def notice(message: str, next_step: str = "") -> None:
     st.html(f'<p class="vl-notice" role="alert"><b>{html.escape(message)}</b> {html.escape(next_step)}</p>')
 
 
+def remark(headline: str, detail: str, *, fault: bool) -> None:
+    look = "vl-remark vl-fault" if fault else "vl-remark"
+    st.html(f'<p class="{look}"><b>{html.escape(headline)}</b> {html.escape(detail)}</p>')
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Show a mistake where it was made, and carry on with the rest of the page."""
@@ -73,3 +81,18 @@ def activity(work: Activity) -> None:
     left = "" if work.seconds_left is None else f" About {duration(max(work.seconds_left, 1))} left."
     say("{}.{}", work.what, left, look="lead")
     st.progress(work.done)
+
+
+@contextmanager
+def working() -> Iterator[Report]:
+    """Shows the progress of work that the page itself does, if there turns out to be any."""
+    place = st.empty()
+
+    def show(work: Activity) -> None:
+        with place.container():
+            activity(work)
+
+    try:
+        yield Pace(show)
+    finally:
+        place.empty()

@@ -1,1 +1,1 @@
-"""Scores worked out from a model's answers."""
+"""Scores, diagnoses and explanations. `features`, `suspects` and `probe` import torch; the others do not."""

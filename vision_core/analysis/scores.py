@@ -12,6 +12,14 @@ from vision_core.data.dataset import Indices
 Z_95 = 1.959963984540054
 
 
+def likely_range(share: float, count: int) -> tuple[float, float]:
+    """Wilson's 95% interval, which stays honest for few pictures and for shares near 0 or 1."""
+    total = count + Z_95**2
+    middle = (share * count + Z_95**2 / 2) / total
+    reach = Z_95 * math.sqrt(share * count * (1 - share) + Z_95**2 / 4) / total
+    return max(middle - reach, 0.0), min(middle + reach, 1.0)
+
+
 @dataclass(frozen=True)
 class ClassScore:
     """A share of no pictures is None, never 0."""
@@ -69,11 +77,7 @@ class Scores:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval, which stays honest for few pictures and for scores near 0 or 1."""
-        total = self.count + Z_95**2
-        middle = (self.right + Z_95**2 / 2) / total
-        reach = Z_95 * math.sqrt(self.right * (1 - self.accuracy) + Z_95**2 / 4) / total
-        return max(middle - reach, 0.0), min(middle + reach, 1.0)
+        return likely_range(self.accuracy, self.count)
 
     @property
     def baseline(self) -> float:

@@ -6,19 +6,28 @@ from vision_core.figures.style import BLUE, GREY, ORANGE, Figure, figure, title
 from vision_core.runs.records import Progress
 
 Measure = Literal["accuracy", "loss"]
+Along = Literal["epoch", "step"]
+
+AXES: dict[Along, tuple[str, str]] = {
+    "epoch": ("Epochs (passes over the training pictures)", ".1f"),
+    "step": ("Steps (one batch of pictures each)", ",d"),
+}
 
 
-def learning_curve(progress: Progress, measure: Measure, chosen_step: int | None = None) -> Figure:
+def learning_curve(
+    progress: Progress, measure: Measure, chosen_step: int | None = None, along: Along = "epoch"
+) -> Figure:
     checks = progress.checks
     # The tick is the leg in progress, so the training line grows smoothly towards the next check.
     trained = [point for point in (*checks, progress.tick) if point and point.train_loss is not None]
     digits = ".1%" if measure == "accuracy" else ".3f"
-    hover = f"%{{y:{digits}}} at epoch %{{x:.1f}}"
+    axis, places = AXES[along]
+    hover = f"%{{y:{digits}}} at {along} %{{x:{places}}}"
     traces: list[Figure] = [
         {
             "type": "scatter",
             "name": "Training",
-            "x": [point.epoch for point in trained],
+            "x": [getattr(point, along) for point in trained],
             "y": [getattr(point, f"train_{measure}") for point in trained],
             "mode": "lines",
             "line": {"color": ORANGE, "width": 2.5, "dash": "dot"},
@@ -27,7 +36,7 @@ def learning_curve(progress: Progress, measure: Measure, chosen_step: int | None
         {
             "type": "scatter",
             "name": "Validation",
-            "x": [check.epoch for check in checks],
+            "x": [getattr(check, along) for check in checks],
             "y": [getattr(check, f"validation_{measure}") for check in checks],
             "mode": "lines+markers" if len(checks) <= 60 else "lines",
             "line": {"color": BLUE, "width": 2.5},
@@ -39,7 +48,7 @@ def learning_curve(progress: Progress, measure: Measure, chosen_step: int | None
         {
             "type": "scatter",
             "name": "Model kept",
-            "x": [check.epoch],
+            "x": [getattr(check, along)],
             "y": [getattr(check, f"validation_{measure}")],
             "mode": "markers",
             "marker": {"symbol": "star", "size": 18, "color": BLUE, "line": {"color": GREY, "width": 1}},
@@ -50,5 +59,5 @@ def learning_curve(progress: Progress, measure: Measure, chosen_step: int | None
         if check.step == chosen_step
     ]
     y = {"tickformat": ".0%", "range": [0, 1.03]} if measure == "accuracy" else {"rangemode": "tozero"}
-    x = title("Epochs (passes over the training pictures)") | {"rangemode": "nonnegative"}
-    return figure(traces, 280, x, y, uirevision="keep", showlegend=True)
+    x = title(axis) | {"rangemode": "nonnegative"}
+    return figure(traces, 280, x, y, uirevision=along, showlegend=True)

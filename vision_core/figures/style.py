@@ -16,6 +16,8 @@ ORANGE = "#E08A00"
 GREY = "#8A93A3"
 GRID = "rgba(138, 147, 163, 0.22)"
 CLEAR = "rgba(0, 0, 0, 0)"
+# No ten colours suit every eye, so a chart that uses these gives each class a shape and a name as well.
+CLASS_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8E6BD9", "#B5B021", "#9C6B4E", GREY)
 
 MAX_LABEL_LENGTH = 22
 
@@ -48,15 +50,18 @@ def literal(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def class_axis(names: Sequence[str], *, downwards: bool = False) -> Figure:
-    """Classes sit at 0, 1, 2 and so on, so a name such as 007 is never taken for a number."""
+def shortened(name: str) -> str:
     # Long names that begin alike mostly differ at the end.
     half = MAX_LABEL_LENGTH // 2
-    short = [name if len(name) <= MAX_LABEL_LENGTH else f"{name[:half]}…{name[1 - half :]}" for name in names]
+    return name if len(name) <= MAX_LABEL_LENGTH else f"{name[:half]}…{name[1 - half :]}"
+
+
+def class_axis(names: Sequence[str], *, downwards: bool = False) -> Figure:
+    """Classes sit at 0, 1, 2 and so on, so a name such as 007 is never taken for a number."""
     span = [-0.5, len(names) - 0.5]
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [literal(name) for name in short],
+        "ticktext": [literal(shortened(name)) for name in names],
         "range": span[::-1] if downwards else span,
         "showgrid": False,
         "fixedrange": True,

@@ -45,6 +45,7 @@ class RunRecord(Stored):
     plan: Plan | None = None
     outcome: Outcome | None = None
     failure: Failure | None = None
+    follows: str = ""  # the run that this one was made to improve on
 
 
 class Progress(Stored):

@@ -58,6 +58,11 @@ def draft_repeat(run: Run) -> RunRecord:
     return draft.model_copy(update={"plan": record.plan})
 
 
+def draft_follow_up(run: Run, recipe: Recipe) -> RunRecord:
+    """A run on the dataset as it is now, whose results are set beside those of `run`."""
+    return draft_run(run.record().dataset, recipe).model_copy(update={"follows": run.id})
+
+
 def queue_run(record: RunRecord, checkpoint: bytes | None = None) -> Run:
     """Leave a run for the worker."""
     run = _unused(record)

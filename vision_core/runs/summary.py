@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from vision_core.runs.insight import read_run
 from vision_core.runs.run import Run
 from vision_core.runs.store import Listing
 
@@ -31,6 +32,7 @@ def summarise(run: Run) -> dict[str, Any]:
         "baseline_accuracy": scores and scores.baseline,
         "per_class_accuracy": scores and {score.name: score.accuracy for score in scores.per_class},
         "confusion": scores and scores.confusion.tolist(),
+        "reading": [{"kind": remark.kind, "text": remark.text} for remark in read_run(run)],
         "plan": record.plan and record.plan.model_dump(mode="json"),
     }
 

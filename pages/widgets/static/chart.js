@@ -23,7 +23,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const { data: traces, layout } = structuredClone(data.figure);
   plot.style.height = `${layout.height}px`;
   plot.setAttribute("aria-label", data.alt);
-  plot.pick = (value) => setTriggerValue("picked", value);
+  plot.tell = setTriggerValue;
 
   loadPlotly().then(async (Plotly) => {
     if (!plot.isConnected) return;
@@ -37,7 +37,11 @@ export default function ({ data, parentElement, setTriggerValue }) {
     if (plot.resizer) return;
     plot.resizer = new ResizeObserver(() => plot.clientWidth && Plotly.Plots.resize(plot));
     plot.resizer.observe(plot);
-    plot.on("plotly_click", ({ points }) => points[0].customdata && plot.pick(points[0].customdata));
+    plot.on("plotly_click", ({ points }) => points[0].customdata && plot.tell("picked", points[0].customdata));
+    // Plotly also reports a selection, with no lasso, after a click and after it redraws.
+    plot.on("plotly_selected", (event) => {
+      if (event?.lassoPoints) plot.tell("selected", event.points.map((point) => point.customdata));
+    });
   });
 
   return () => {

@@ -36,12 +36,19 @@ function makeEditable(gallery, bar, data, send) {
     menu.replaceChildren(new Option("Choose a class", ""), ...data.classes.map((name) => new Option(name, name)));
     tick(tiles, false);
   }
-  const edit = (label) => {
-    send("edit", { dataset: data.dataset, label, ids: data.ids.filter((_, place) => isTicked(tiles[place])) });
+  const ticked = (values) => values.filter((_, place) => isTicked(tiles[place]));
+  const edit = (change) => {
+    send("edit", { dataset: data.dataset, ids: ticked(data.ids), ...change });
     tick(tiles, false);
   };
-  bar.querySelector(".relabel").onclick = () => (menu.value ? edit(menu.value) : menu.focus());
-  bar.querySelector(".remove").onclick = () => edit(null);
+  const suggestions = data.tiles.map((tile) => tile.suggestion);
+  const suggests = !suggestions.includes(null);
+  bar.querySelector(".all").hidden = bar.querySelector(".accept").hidden = !suggests;
+  bar.querySelector(".relabel").classList.toggle("primary", !suggests);
+  bar.querySelector(".all").onclick = () => tick(tiles, true);
+  bar.querySelector(".accept").onclick = () => edit({ suggestions: ticked(suggestions) });
+  bar.querySelector(".relabel").onclick = () => (menu.value ? edit({ label: menu.value }) : menu.focus());
+  bar.querySelector(".remove").onclick = () => edit({ label: null });
   bar.querySelector(".clear").onclick = () => tick(tiles, false);
 }
 

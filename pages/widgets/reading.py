@@ -1,0 +1,35 @@
+"""What a run's numbers mean, what to do next, and whether the last thing done has helped."""
+
+import streamlit as st
+
+from pages.widgets import text
+from pages.widgets.run_controls import remedy_button
+from vision_core import Run
+from vision_core.analysis.reading import Remark
+from vision_core.runs.insight import before_and_after
+
+
+def reading_card(run: Run, remarks: list[Remark]) -> None:
+    if not remarks:
+        return
+    hint = "Read from the training and validation numbers. The test score steers nothing."
+    with st.card("What the numbers say", help=hint, key="reading"):
+        for number, remark in enumerate(remarks):
+            with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+                text.remark(remark.headline, remark.detail, fault=remark.remedy is not None)
+                if remark.remedy:
+                    remedy_button(run, remark.remedy, key=remark.kind, primary=number == 0)
+
+
+def before_and_after_card(run: Run) -> None:
+    with text.explained(), text.working() as report:
+        if (change := before_and_after(run, report)) is None:
+            return
+        with st.card("Before and after", key="before-after"):
+            text.say("{}", change.verdict, look="lead")
+            grid = st.grid(2, min_column_width=280)
+            for part, pair in (("validation", change.validation), ("test", change.test)):
+                if pair.pictures:
+                    scores = f"{pair.right_before / pair.pictures:.1%} → {pair.right_after / pair.pictures:.1%}"
+                    grid.metric(f"On the same {pair.pictures:,} {part} pictures", scores, help=text.GLOSSARY[part])
+            text.say("{}", change.fairness)
