@@ -1,6 +1,5 @@
 """A model's layers as a diagram and a table, and the filters of the first."""
 
-import html
 import math
 
 import streamlit as st
@@ -20,7 +19,7 @@ MOST_FILTERS = 48
 FILTERS = {
     "convolution": "Each filter slides over the picture, and responds where it finds its own pattern.",
     "whitening": "These are fixed, and worked out from the training pictures. Each comes with its negative.",
-    "patches": "The pretrained network compares each square of the picture with these patterns. Strongest first.",
+    "patches": "The pretrained network compares each square of the picture with these patterns. Smoothest first.",
     "units": "Each unit of a dense layer has a weight for every pixel, so its weights make a picture.",
     "classes": "With one layer, each class has a weight for every pixel: a template that pictures are matched against.",
 }
@@ -38,8 +37,8 @@ def layers_section(run: Run, blueprint: Blueprint) -> None:
     picture = (size.frame.channels, size.height, size.width)
     caption = "What comes out of each layer: a stack of small pictures, or one row of numbers. Blue layers learned."
     with st.card("From picture to answer", caption=caption, help=text.GLOSSARY["shape"]):
-        stages = [_stage("Picture", picture, picture, learns=False)] + [
-            _stage(f"{number}. {row.name}", row.output, picture, learns=number > fixed and row.parameters > 0)
+        stages = [_stage("", "Picture", picture, picture, learns=False)] + [
+            _stage(str(number), row.name, row.output, picture, learns=number > fixed and row.parameters > 0)
             for number, row in enumerate(rows, 1)
         ]
         st.html(f'<ol class="vl-diagram" aria-label="The layers, in order">{"".join(stages)}</ol>')
@@ -51,20 +50,20 @@ def layers_section(run: Run, blueprint: Blueprint) -> None:
         _filters(run, blueprint)
 
 
-def _stage(name: str, shape: Shape, picture: Shape, *, learns: bool) -> str:
+def _stage(number: str, name: str, shape: Shape, picture: Shape, *, learns: bool) -> str:
     if len(shape) == 1:
         sheets, width, height = 1, 12.0, min(92, 8 + 6 * math.log2(shape[0] + 1))
     else:
         sheets = min(8, shape[0], 1 + math.ceil(math.log2(shape[0])))
-        height, width = (min(62, 6 + 56 * (side / max(picture[1:])) ** 0.7) for side in shape[1:])
-    offsets = [3.5 * ((sheets - 1) / 2 - sheet) for sheet in range(sheets)]
+        height, width = (min(52, 6 + 46 * (side / max(picture[1:])) ** 0.7) for side in shape[1:])
+    offsets = [3 * ((sheets - 1) / 2 - sheet) for sheet in range(sheets)]
     drawing = "".join(
         f'<i style="width:{width:.0f}px;height:{height:.0f}px;'
         f'margin:{-height / 2 - offset:.0f}px 0 0 {offset - width / 2:.0f}px"></i>'
         for offset in offsets
     )
     stage = f'<div class="vl-stage{" vl-learns" * learns}" aria-hidden="true">{drawing}</div>'
-    return f"<li>{stage}<b>{html.escape(name)}</b>{shape_in_words(shape)}</li>"
+    return f"<li>{stage}<b>{name}</b>{shape_in_words(shape)}<small>{number}</small></li>"
 
 
 def _table(rows: list[LayerRow], fixed: int) -> None:
@@ -74,7 +73,7 @@ def _table(rows: list[LayerRow], fixed: int) -> None:
             "Settings": row.settings,
             "Shape": shape_in_words(row.output).replace(" ", "\N{NO-BREAK SPACE}"),
             "Parameters": f"{row.parameters:,}" + " (frozen)" * (number <= fixed),
-            "What it does": row.purpose,
+            "What it does": row.purpose * all(row.name != earlier.name for earlier in rows[: number - 1]),
         }
         for number, row in enumerate(rows, 1)
     ]

@@ -24,14 +24,25 @@ HEAT = "One part of the picture after another is covered. Where that weakens the
 
 @st.fragment
 def sight_section(run: Run, blueprint: Blueprint) -> None:
-    grid = st.grid(2, min_column_width=340)
-    with grid.card("Choose a picture"), text.explained():
+    with st.card("What decided the answer", help=HEAT):
+        grid = st.grid(2, min_column_width=340, gap="medium")
+        words, pictures = grid.container(), grid.container()
+    answer = words.container()
+    with words:
         picture, label = _test_picture(run)
         if upload := st.file_uploader("Or one of your own", key="inside-upload"):
-            picture, label = probe_of(run).classifier.read(upload.getvalue())[0], None
-    with grid.card("What decided the answer", help=HEAT):
+            with text.explained():
+                picture, label = probe_of(run).classifier.read(upload.getvalue())[0], None
+    with pictures:
         sight = sight_of(run, picture)
-        _decision(sight, blueprint.classes, label)
+        place = hottest_place(sight.heat)
+        where = f"The {place} of the picture counted most." if place else "No one part of the picture decided it."
+        captions = [Caption("As the model sees it"), Caption("Bright parts decided it", alt=f"A heat map. {where}")]
+        gallery([sight.picture, heat_overlay(sight.picture, sight.heat)], captions, key="heat", size=150, fill=True)
+    with answer:
+        guess, sure = blueprint.classes[sight.probabilities.argmax()], f"{sight.probabilities.max():.0%}"
+        verdict = {None: "", guess: ", which is right"}.get(label, ", but it is <b>{2}</b>")
+        text.say("It says <b>{0}</b> ({1} sure)" + verdict + ". {3}", guess, sure, label, where, look="lead")
     _responses(sight, blueprint)
 
 
@@ -46,22 +57,12 @@ def _test_picture(run: Run) -> tuple[Pixels, str | None]:
     mistakes = run.scores().ranked(right=False).tolist()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         number = st.number_input(
-            "Test picture", 1, len(test), key=key, persist_state="session", width=150, disabled=busy
+            "Test picture", 1, len(test), key=key, persist_state="session", width=130, disabled=busy
         )
         st.button("Any", icon=":material/casino:", on_click=pick, args=(range(len(test)),), disabled=busy)
         st.button("A mistake", icon=":material/close:", on_click=pick, args=(mistakes,), disabled=busy or not mistakes)
     index = test[number - 1 : number]
     return dataset.pictures(index)[0], dataset.classes[dataset.labels[index[0]]]
-
-
-def _decision(sight: "Sight", classes: tuple[str, ...], label: str | None) -> None:
-    guess, place = classes[sight.probabilities.argmax()], hottest_place(sight.heat)
-    verdict = {None: "", guess: ", which is right"}.get(label, ", but it is <b>{2}</b>")
-    where = f"The {place} of the picture counted most." if place else "No one part of the picture decided it."
-    sure = f"{sight.probabilities.max():.0%}"
-    text.say("It says <b>{0}</b> ({1})" + verdict + ". {3}", guess, sure, label, where, look="lead")
-    captions = [Caption("As the model sees it"), Caption("Bright parts decided it", alt=f"A heat map. {where}")]
-    gallery([sight.picture, heat_overlay(sight.picture, sight.heat)], captions, key="heat", size=140, fill=True)
 
 
 def _responses(sight: "Sight", blueprint: Blueprint) -> None:

@@ -89,7 +89,8 @@ def carried_classes(before: Dataset, after: Dataset) -> Indices:
     moves = np.bincount((before.labels * size + now)[now >= 0], minlength=len(before.classes) * size).reshape(-1, size)
     carried = np.where(moves.any(axis=1), moves.argmax(axis=1), -1)
     places = {name: place for place, name in enumerate(after.classes)}
+    # A class that kept its name is the same class, even if it lost most of its pictures; not so if names were swapped.
     for old, name in enumerate(before.classes):
-        if name in places and moves[old, places[name]]:
+        if name in places and 0 < moves[old, places[name]] == moves[:, places[name]].max():
             carried[old] = places[name]
     return carried

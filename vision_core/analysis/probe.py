@@ -1,7 +1,7 @@
 """A look inside a trained model: its first filters, each layer's response, and what decided an answer."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from vision_core.data.dataset import Pixels
-from vision_core.models.backbones import PATCH
 from vision_core.models.classifier import Classifier
 from vision_core.models.encoder import Features, FrozenEncoder
 from vision_core.models.layers import shapes
@@ -50,8 +49,9 @@ class Probe:
     def filters(self) -> Filters:
         if isinstance(self.encoder, Features):
             weights = self.encoder.network.get_parameter("patch_embed.proj.weight")
-            # Hundreds are too many to show, and the weak ones are mostly noise.
-            return Filters("patches", _as_pictures(weights[weights.flatten(1).norm(dim=1).argsort(descending=True)]))
+            # Hundreds are too many to show, and most look like noise.
+            roughness = sum(weights.diff(dim=side).square().sum((1, 2, 3)) for side in (2, 3))
+            return Filters("patches", _as_pictures(weights[(roughness / weights.square().sum((1, 2, 3))).argsort()]))
         depth, first = next(pair for pair in enumerate(self.layers) if isinstance(pair[1], nn.Conv2d | nn.Linear))
         assert isinstance(first.weight, Tensor)
         if isinstance(first, Whitening):
@@ -69,17 +69,11 @@ class Probe:
         seen = torch.tensor(self.blueprint.preprocessing.resize(picture[None]))
         flow = self.encoder(seen)
         probabilities = self.classifier.answer(flow if self.blueprint.frozen_backbone else seen)[0]
-        responses = [*self._backbone_responses(self.encoder, seen), flow] if isinstance(self.encoder, Features) else []
+        responses = [*_backbone_responses(self.encoder, seen), flow] if isinstance(self.encoder, Features) else []
         for layer in self.layers:
             responses.append(flow := layer(flow.clone()))  # a ReLU overwrites what it is given
         heat = self._heat(seen[0], int(probabilities.argmax()))
         return Sight(seen[0].numpy(), probabilities, [response[0].numpy() for response in responses], heat)
-
-    def _backbone_responses(self, encoder: Features, seen: Tensor) -> list[Tensor]:
-        network, scaled = encoder.network, encoder.scale(seen)
-        patches = network.get_submodule("patch_embed.proj")(scaled)
-        tokens = network(scaled)[:, 1:]
-        return [patches, tokens.transpose(1, 2).unflatten(2, (seen.shape[1] // PATCH, seen.shape[2] // PATCH))]
 
     def _heat(self, picture: Tensor, answer: int) -> Values:
         """Cover one part after another. That asks nothing of the layers, so it is the same for every model."""
@@ -94,7 +88,9 @@ class Probe:
         # Odds keep moving where a probability is stuck near 100%.
         odds = scores[:, answer] - scores.index_fill(1, torch.tensor(answer), -torch.inf).logsumexp(1)
         falls = odds[0] - odds[1:]
-        return (torch.einsum("c,chw->hw", falls, covers.float()) / covers.sum(0).clamp(min=1)).numpy()
+        # Few covers reach the rim, and its plain average would be one cover's fall at full strength.
+        times = covers.sum(0)
+        return (torch.einsum("c,chw->hw", falls, covers.float()) / times.clamp(min=times.max() / 2)).numpy()
 
 
 def _spans(side: int, places: int) -> Tensor:
@@ -106,3 +102,11 @@ def _spans(side: int, places: int) -> Tensor:
 
 def _as_pictures(weights: Tensor) -> Values:
     return weights.detach().permute(0, 2, 3, 1).numpy()
+
+
+def _backbone_responses(encoder: Features, seen: Tensor) -> list[Tensor]:
+    network: Any = encoder.network  # timm's
+    scaled = encoder.scale(seen)
+    # Normalised, or a few channels that the transformer uses for bookkeeping would outshine the rest.
+    blocks = network.forward_intermediates(scaled, norm=True, intermediates_only=True)
+    return [network.patch_embed.proj(scaled), *blocks]

@@ -37,7 +37,7 @@ def for_diverged(recipe: Recipe, plan: Plan) -> Remedy:
     # A tenth of a wild rate is still wild.
     rate = None if recipe.learning_rate and _times_usual_rate(plan) > 10 else plan.learning_rate / 10
     why = "Smaller steps do not overshoot."
-    return Remedy("Train with a lower learning rate", why, _changed(recipe, learning_rate=rate))
+    return Remedy("Train with a lower learning rate", why, _steadied(recipe, learning_rate=rate))
 
 
 def for_stuck(recipe: Recipe, plan: Plan, last: Check) -> Remedy:
@@ -45,7 +45,7 @@ def for_stuck(recipe: Recipe, plan: Plan, last: Check) -> Remedy:
         return _usual_rate(recipe, plan)
     automatic_network = plan.blueprint.pretrained or plan.blueprint.layers[0].kind == "whiten"
     if not automatic_network and (plan.optimizer, plan.learning_rate) != ("adam", GENTLE_RATE):
-        gentle = _changed(recipe, optimizer="adam", learning_rate=GENTLE_RATE)
+        gentle = _steadied(recipe, optimizer="adam", learning_rate=GENTLE_RATE)
         if last.step < GENTLE_STEPS:
             epochs = min(math.ceil(GENTLE_STEPS / plan.steps_per_epoch), MAX_EPOCHS)
             gentle = _changed(gentle, epochs=epochs, seconds=None)
@@ -96,6 +96,11 @@ def _times_usual_rate(plan: Plan) -> float:
 
 def _automatic(recipe: Recipe) -> Recipe:
     return Recipe(seed=recipe.seed, device=recipe.device)
+
+
+def _steadied(recipe: Recipe, **changes: Any) -> Recipe:
+    """Without the optimizer's other settings, which may share the blame and may not suit another optimizer."""
+    return make_recipe(**{name: value for name, value in recipe if name not in ("momentum", "weight_decay")} | changes)
 
 
 def _changed(recipe: Recipe, **changes: Any) -> Recipe:

@@ -23,6 +23,6 @@ def backbone_rows(blueprint: Blueprint) -> list[LayerRow]:
     embedding = width * (3 * PATCH**2 + 1) + width + width * (rows * columns + 1)
     return [
         LayerRow("Patches", PATCHES, f"{width} filters of {PATCH} × {PATCH}, stride {PATCH}", grid, embedding),
-        LayerRow("Transformer", BLOCK, f"{LAYERS} blocks", grid, LAYERS * (12 * width**2 + 15 * width)),
+        *[LayerRow("Transformer", BLOCK, "", grid, 12 * width**2 + 15 * width)] * LAYERS,
         LayerRow("Summary", SUMMARY, "", (backbone.features,), 2 * width),
     ]

@@ -24,8 +24,8 @@ BLOCK = 512
 def find_suspects(viewer: Viewer, indices: Indices) -> tuple[Indices, Indices]:
     """Some of `indices`, the most doubtful first, and the class that each looks like."""
     features = viewer.features(indices, _depths(viewer.plan.blueprint))
-    rows = viewer.dataset.rows[indices]
-    places, suggestions = outvoted(features, rows["label"], rows["group"], viewer.report)
+    labels, groups = viewer.dataset.labels[indices], viewer.dataset.rows["group"][indices]
+    places, suggestions = outvoted(features, labels, groups, viewer.report)
     return indices[places], suggestions
 
 

@@ -31,7 +31,7 @@ def feature_map(points: NDArray[np.void], dataset: Dataset, lit: NDArray[np.bool
             ],
             "hoverinfo": "text",
             "marker": {"color": colour, "symbol": symbol, "size": 7 if len(points) > 200 else 12, "opacity": 0.85},
-            "unselected": {"marker": {"opacity": 0.15}},
+            "unselected": {"marker": {"opacity": 0.25}},
         } | ({} if lit is None else {"selectedpoints": np.flatnonzero(lit[places]).tolist()})
 
     others = np.flatnonzero(~np.isin(labels, named))

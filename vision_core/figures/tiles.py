@@ -60,8 +60,8 @@ def heat_overlay(picture: Pixels, heat: Values) -> Pixels:
     """The picture, lit where it mattered and dimmed where it did not."""
     large = _enlarged(picture, SHEET_SIDE)
     smooth = np.asarray(Image.fromarray(_smoothed(heat)).resize(large.shape[1::-1], Image.Resampling.BICUBIC))
-    strength = (smooth / max(smooth.max(), FAINT_HEAT)).clip(0, 1)[..., None]
-    lit = large * (0.3 + 0.7 * strength)
+    strength = (smooth / max(smooth.max(), FAINT_HEAT)).clip(0, 1)[..., None] ** 1.5
+    lit = large * (0.35 + 0.65 * strength)
     return np.asarray(lit + 0.55 * strength * (_rgb(ORANGE) - lit), np.uint8)
 
 
