@@ -4,13 +4,8 @@ import numpy as np
 from made_up import store
 from PIL import Image, ImageDraw
 
-import vision_core
 from vision_core.data.catalog import STARTER_FOLDER
 from vision_core.data.dataset import TEST, TRAIN, VALIDATION
-from vision_core.runs.store import draft_run, queue_run
-from vision_core.training.device import pick_hardware
-from vision_core.training.recipe import Recipe
-from vision_core.training.scratch import scratch_plan
 
 DIGITS = tuple("0123456789")
 
@@ -56,15 +51,3 @@ def store_scenes(name, count, height, width, channels):
     parts = np.array([TEST] * 6 + [VALIDATION] * 6 + [TRAIN] * (count - 12))
     store(name, ("disc", "cross", "neither"), np.stack(pictures), labels, parts)
     return np.array(centres)
-
-
-def train_layers(dataset, layers, recipe):
-    """A run whose network is exactly `layers`."""
-    draft = draft_run(dataset, recipe)
-    plan = scratch_plan(recipe, vision_core.open_dataset(dataset), pick_hardware("cpu"), speed=None)
-    plan = plan.model_copy(update={"blueprint": plan.blueprint.model_copy(update={"layers": tuple(layers)})})
-    return vision_core.resume(queue_run(draft.model_copy(update={"plan": plan})).id)
-
-
-def plain_recipe(**settings):
-    return Recipe(**{"recipe": "scratch", "optimizer": "adam", "shift": 0} | settings)

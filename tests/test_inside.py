@@ -5,7 +5,7 @@ import json
 import numpy as np
 import plotly.graph_objects as go
 import pytest
-from faulty import DIGITS, digits, plain_recipe, quietly, store_scenes, train_layers
+from faulty import DIGITS, digits, quietly, store_scenes
 from made_up import encoded, photo, store
 from test_pages import no_worker, open_page, words  # noqa: F401
 
@@ -14,22 +14,15 @@ from vision_core.analysis.probe import Probe
 from vision_core.analysis.structure import backbone_rows, model_rows
 from vision_core.figures.feature_map import feature_map
 from vision_core.figures.tiles import heat_overlay, hottest_place, response_sheet
-from vision_core.models.layers import Conv, Dense, Dropout, Flatten, Pool, Relu, Sigmoid
 from vision_core.runs import insight
 
-END = Dense(units=3)
 # The picture's shape, the layers or a recipe's settings, and the kind and shape of the first filters.
 MODELS = {
     "automatic": ((28, 28, 1), {"epochs": 4}, "whitening", (32, 4, 4, 1)),
-    "one dense layer": ((20, 32, 3), [Flatten(), END], "classes", (3, 20, 32, 3)),
-    "dense after pooling": ((32, 24, 1), [Pool(), Flatten(), Dense(units=32), Relu(), END], "units", (32, 16, 12, 1)),
-    "sigmoid": (
-        (24, 36, 3),
-        [Conv(filters=6), Sigmoid(), Pool(size=4, stride=4), Flatten(), END],
-        "convolution",
-        (6, 3, 3, 3),
-    ),
-    "wide": ((24, 24, 1), [Conv(filters=8), Relu(), Flatten(), Dropout(share=0.2), END], "convolution", (8, 3, 3, 1)),
+    "one dense layer": ((20, 32, 3), "flatten", "classes", (3, 20, 32, 3)),
+    "dense after pooling": ((32, 24, 1), "pool 2, flatten, dense 32, relu", "units", (32, 16, 12, 1)),
+    "sigmoid": ((24, 36, 3), "conv 6 k3, sigmoid, pool 4, flatten", "convolution", (6, 3, 3, 3)),
+    "wide": ((24, 24, 1), "conv 8 k3, relu, flatten, dropout 0.2", "convolution", (8, 3, 3, 1)),
     "frozen": ((70, 98, 3), {"recipe": "quick", "epochs": 30}, "patches", (384, 14, 14, 3)),
     "fine-tuned": ((70, 70, 1), {"recipe": "finetune", "epochs": 1, "batch_size": 6}, "patches", (384, 14, 14, 3)),
 }
@@ -41,10 +34,8 @@ def test_every_kind_of_model_opens_up_and_its_heat_lies_on_the_object(kind, requ
     if pretrained := filter_kind == "patches":
         request.getfixturevalue("weights")
     centres = store_scenes("scenes", 36 if pretrained else 240, *shape)
-    if isinstance(how, dict):
-        run = vision_core.train("scenes", **how)
-    else:
-        run = train_layers("scenes", how, plain_recipe(epochs=10, batch_size=32, learning_rate=0.01))
+    plain = {"recipe": "scratch", "layers": how, "epochs": 10, "batch_size": 32, "learning_rate": 0.01, "shift": 0}
+    run = vision_core.train("scenes", **(how if isinstance(how, dict) else plain))
     probe, dataset = Probe(run.classifier()), run.dataset()
     rows = model_rows(probe.blueprint)
     assert (probe.filters().kind, probe.filters().weights.shape) == (filter_kind, filter_shape)

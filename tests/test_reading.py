@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from dashboard import ROOT
-from faulty import DIGITS, digits, plain_recipe, quietly, store_scenes, train_layers
+from faulty import DIGITS, digits, quietly, store_scenes
 from made_up import store
 from test_pages import no_worker, open_page, press, words  # noqa: F401
 
@@ -14,7 +14,6 @@ import vision_core
 from vision_core import list_runs
 from vision_core.data.dataset import TEST
 from vision_core.figures.curves import learning_curve
-from vision_core.models.layers import Dense, Flatten, Sigmoid
 from vision_core.runs.insight import before_and_after, draft_remedy, read_run, validation_guesses
 from vision_core.runs.store import queue_run
 
@@ -64,6 +63,9 @@ def test_memorising():
     assert kinds(run) == ["memorising"]
     assert_better(remedied(run))
 
+    (remark,) = read_run(vision_core.train("few", recipe="small-mlp", epochs=60))
+    assert (remark.kind, remark.remedy.recipe.recipe) == ("memorising", "auto")
+
 
 def test_photos_memorised_from_scratch_are_sent_to_a_pretrained_network():
     random = np.random.default_rng(0)
@@ -92,13 +94,14 @@ def test_always_one_class_from_too_high_a_rate(some):
 
 
 def test_always_one_class_from_stalled_sigmoids_is_seen_without_the_model(some):
-    layers = [Flatten(), *[Dense(units=64), Sigmoid()] * 3, Dense(units=10)]
-    run = train_layers(some, layers, plain_recipe(optimizer="sgd", epochs=1))
+    layers = "flatten" + ", dense 64, sigmoid" * 3
+    run = vision_core.train(some, recipe="small-mlp", layers=layers, optimizer="sgd", momentum=0.5, epochs=1)
     for path in run.folder.glob("step-*-validation.npy"):
         path.unlink()
     (remark,) = read_run(run)
     assert remark.kind == "one class"
-    assert train_layers(some, layers, remark.remedy.recipe).outcome().validation_accuracy > 0.4
+    assert remark.remedy.recipe.layers == run.record().recipe.layers
+    assert_better(remedied(run))
 
 
 def test_labels_that_mean_nothing_are_no_better_than_guessing():

@@ -28,7 +28,7 @@ FILTERS = {
 def layers_section(run: Run, blueprint: Blueprint) -> None:
     rows, size = model_rows(blueprint), blueprint.preprocessing
     fixed = len(backbone_rows(blueprint)) if blueprint.frozen_backbone else 0
-    sentence = "A picture passes through <b>{}</b>, which learned <b>{}</b> in this run."
+    sentence = "A picture passes through <b>{}</b>, in which training has set <b>{}</b>."
     learned = counted(sum(row.parameters for row in rows[fixed:]), "number")
     if backbone := blueprint.frozen_backbone:
         sentence += f" The first {fixed} are {backbone.title}, which came trained and stayed as it was."

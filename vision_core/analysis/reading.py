@@ -26,7 +26,7 @@ ONE_CLASS_SHARE = 0.95
 LEAST_LOSS_FALL = 0.03
 LEAST_ACCURACY_RISE = 0.03
 NEAR_PERFECT = 0.97
-BY_HEART = 0.95
+BY_HEART = 0.85
 MEMORISING_GAP = 0.12
 PAIR_SHARE = 0.3
 
@@ -69,7 +69,7 @@ class Evidence:
 
 def read(run: Evidence) -> list[Remark]:
     """What matters most comes first. A run that was stopped is not blamed for having learned too little."""
-    unlearned = (_stuck(run) or _improving(run)) if run.finished else None
+    unlearned = (_stuck(run) or _improving(run)) if run.finished and run.last.step else None
     remarks = [unlearned] if unlearned else [_pair(run) if run.finished else None, _memorising(run)]
     return list(filter(None, [*remarks, _few_tests(run)])) or (_healthy(run) if run.finished else [])
 

@@ -10,8 +10,9 @@ from vision_core.training.events import Check
 from vision_core.training.plan import Plan
 from vision_core.training.planner import resolve
 from vision_core.training.pretrained import HEAD_RATES
-from vision_core.training.recipe import MAX_EPOCHS, MAX_SHIFT, Recipe, make_recipe
+from vision_core.training.recipe import MAX_EPOCHS, MAX_SHIFT, USUAL_MOMENTUM, Recipe, make_recipe
 from vision_core.training.scratch import LEARNING_RATES, usual_shift
+from vision_core.training.textbook import TEXTBOOK
 
 LONGER = 3
 MOST_SECONDS = 86_400
@@ -35,21 +36,24 @@ def add_pictures(why: str) -> Remedy:
 
 def for_diverged(recipe: Recipe, plan: Plan) -> Remedy:
     # A tenth of a wild rate is still wild.
-    rate = None if recipe.learning_rate and _times_usual_rate(plan) > 10 else plan.learning_rate / 10
+    rate = None if recipe.learning_rate and _times_usual_rate(recipe, plan) > 10 else plan.learning_rate / 10
+    momentum = recipe.momentum and min(recipe.momentum, USUAL_MOMENTUM)
     why = "Smaller steps do not overshoot."
-    return Remedy("Train with a lower learning rate", why, _steadied(recipe, learning_rate=rate))
+    return Remedy("Train with a lower learning rate", why, _changed(recipe, learning_rate=rate, momentum=momentum))
 
 
 def for_stuck(recipe: Recipe, plan: Plan, last: Check) -> Remedy:
-    if recipe.learning_rate and not 0.1 <= _times_usual_rate(plan) <= 3:
+    if recipe.learning_rate and not 0.1 < _times_usual_rate(recipe, plan) <= 3:
         return _usual_rate(recipe, plan)
-    automatic_network = plan.blueprint.pretrained or plan.blueprint.layers[0].kind == "whiten"
+    automatic_network = _has_automatic_network(recipe)
     if not automatic_network and (plan.optimizer, plan.learning_rate) != ("adam", GENTLE_RATE):
-        gentle = _steadied(recipe, optimizer="adam", learning_rate=GENTLE_RATE)
-        if last.step < GENTLE_STEPS:
-            epochs = min(math.ceil(GENTLE_STEPS / plan.steps_per_epoch), MAX_EPOCHS)
-            gentle = _changed(gentle, epochs=epochs, seconds=None)
-        return Remedy("Train with Adam", "The Adam optimizer often gets a stalled network going.", gentle)
+        # Long enough to get going, but a large network must not be sent off for hours.
+        ran = math.ceil(last.epoch)
+        epochs = min(max(ran, math.ceil(GENTLE_STEPS / plan.steps_per_epoch)), 10 * ran, MAX_EPOCHS)
+        adam = {"optimizer": "adam", "learning_rate": GENTLE_RATE, "momentum": None, "weight_decay": 0}
+        why = "The Adam optimizer often gets a stalled network going."
+        label = f"Train with Adam for {counted(epochs, 'epoch')}"
+        return Remedy(label, why, _changed(recipe, **adam, epochs=epochs, seconds=None))
     if not automatic_network or recipe.model_dump(exclude_defaults=True).keys() - {"recipe", "seed", "device"}:
         why = "The automatic settings show whether these pictures can be learned at all."
         return Remedy("Train with automatic settings", why, _automatic(recipe))
@@ -58,10 +62,10 @@ def for_stuck(recipe: Recipe, plan: Plan, last: Check) -> Remedy:
 
 
 def for_improving(recipe: Recipe, plan: Plan, last: Check) -> Remedy:
-    if recipe.learning_rate and _times_usual_rate(plan) < 0.1:
+    if recipe.learning_rate and _times_usual_rate(recipe, plan) <= 0.1:
         return _usual_rate(recipe, plan)
     why = "A longer run should score higher."
-    if recipe.seconds or not (recipe.epochs or plan.blueprint.pretrained):
+    if recipe.seconds or not (recipe.epochs or plan.blueprint.pretrained or recipe.recipe in TEXTBOOK):
         seconds = min(LONGER * max(round(last.seconds), math.ceil(recipe.seconds or 1)), MOST_SECONDS)
         return Remedy(f"Train for {counted(seconds, 'second')}", why, _changed(recipe, seconds=seconds))
     epochs = min(LONGER * math.ceil(last.epoch), MAX_EPOCHS)
@@ -73,6 +77,10 @@ def for_memorising(recipe: Recipe, plan: Plan, dataset: Dataset) -> Remedy:
         if resolve("auto", dataset) != "scratch":
             why = "A network that has already seen millions of photos needs far fewer of yours."
             return Remedy("Train from a pretrained network", why, _automatic(recipe))
+        # Shifts alone did little for the textbook networks.
+        if not _has_automatic_network(recipe):
+            why = "The automatic network shifts its pictures about, and makes more of a few."
+            return Remedy("Train with automatic settings", why, _automatic(recipe))
         usual = usual_shift(plan.blueprint.preprocessing.height, plan.blueprint.preprocessing.width)
         if plan.shift < usual:
             why = "Pictures that move a little each time are harder to learn by heart."
@@ -86,21 +94,23 @@ def for_pair(recipe: Recipe, first: str, second: str) -> Remedy:
 
 
 def _usual_rate(recipe: Recipe, plan: Plan) -> Remedy:
-    why = f"Its learning rate of {plan.learning_rate:g} is far too {'high' if _times_usual_rate(plan) > 1 else 'low'}."
+    fault = "high" if _times_usual_rate(recipe, plan) > 1 else "low"
+    why = f"Its learning rate of {plan.learning_rate:g} is far too {fault}."
     return Remedy("Train with the usual learning rate", why, _changed(recipe, learning_rate=None))
 
 
-def _times_usual_rate(plan: Plan) -> float:
+def _times_usual_rate(recipe: Recipe, plan: Plan) -> float:
+    if recipe.recipe in TEXTBOOK:
+        return plan.learning_rate / TEXTBOOK[recipe.recipe].rate_for(plan.optimizer)
     return plan.learning_rate / (HEAD_RATES if plan.blueprint.pretrained else LEARNING_RATES)[plan.optimizer]
+
+
+def _has_automatic_network(recipe: Recipe) -> bool:
+    return recipe.layers is None and recipe.recipe not in TEXTBOOK
 
 
 def _automatic(recipe: Recipe) -> Recipe:
     return Recipe(seed=recipe.seed, device=recipe.device)
-
-
-def _steadied(recipe: Recipe, **changes: Any) -> Recipe:
-    """Without the optimizer's other settings, which may share the blame and may not suit another optimizer."""
-    return make_recipe(**{name: value for name, value in recipe if name not in ("momentum", "weight_decay")} | changes)
 
 
 def _changed(recipe: Recipe, **changes: Any) -> Recipe:
