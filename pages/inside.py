@@ -9,10 +9,10 @@ from pages.widgets.layers import layers_section
 from pages.widgets.run_controls import pick_scored_run
 from pages.widgets.sight import sight_section
 from vision_core import Run
-from vision_core.models.blueprint import Blueprint
+from vision_core.training.plan import Plan
 
 # Only the open tab does its work.
-SECTIONS: dict[str, Callable[[Run, Blueprint], None]] = {
+SECTIONS: dict[str, Callable[[Run, Plan], None]] = {
     "Layers": layers_section,
     "One picture": sight_section,
     "Map": map_section,
@@ -23,4 +23,4 @@ assert record.plan
 for tab, section in zip(st.tabs(list(SECTIONS), key="view", bind="query-params"), SECTIONS.values(), strict=True):
     if tab.open:
         with tab:
-            section(run, record.plan.blueprint)
+            section(run, record.plan)

@@ -26,7 +26,7 @@ def headline(scores: Scores, seconds: float, *, with_mistake: bool) -> None:
             if with_mistake and (mistake := scores.commonest_mistake) and scores.confusion[mistake] > 1:
                 label, guess = (scores.classes[index] for index in mistake)
                 times = counted(scores.confusion[mistake], "time")
-                text.say("Its commonest mistake: it took <b>{}</b> for <b>{}</b> {}.", label, guess, times)
+                text.say("Its commonest mistake: it took <b>{}</b> for <b>{}</b>, {}.", label, guess, times)
     low, high = scores.interval
     grid = st.grid(3, min_column_width=190)
     grid.metric("Likely range (95%)", f"{low:.1%} – {high:.1%}", help=text.GLOSSARY["interval"])

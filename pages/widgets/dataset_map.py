@@ -9,8 +9,8 @@ from pages.widgets.gallery import Caption, editable_gallery, one_page
 from vision_core import Run
 from vision_core.data.names import counted
 from vision_core.figures.feature_map import feature_map
-from vision_core.models.blueprint import Blueprint
 from vision_core.runs import insight
+from vision_core.training.plan import Plan
 
 PER_PAGE = 20
 NEAREST = 12
@@ -18,7 +18,7 @@ MISTAKES = -1
 METHOD = "Drawn by t-SNE from what the last layer reads. Nearness has meaning; the size of a gap or a cluster has none."
 
 
-def map_section(run: Run, blueprint: Blueprint) -> None:
+def map_section(run: Run, _: Plan) -> None:
     with text.working() as report:
         points = insight.feature_map(run, report)
     sentence = (

@@ -14,6 +14,7 @@ from vision_core.figures.tiles import filter_tile
 from vision_core.models.blueprint import Blueprint
 from vision_core.models.layer_table import LayerRow, shape_in_words
 from vision_core.models.layers import Shape
+from vision_core.training.plan import Plan
 
 MOST_FILTERS = 48
 FILTERS = {
@@ -25,7 +26,8 @@ FILTERS = {
 }
 
 
-def layers_section(run: Run, blueprint: Blueprint) -> None:
+def layers_section(run: Run, plan: Plan) -> None:
+    blueprint = plan.blueprint
     rows, size = model_rows(blueprint), blueprint.preprocessing
     fixed = len(backbone_rows(blueprint)) if blueprint.frozen_backbone else 0
     sentence = "A picture passes through <b>{}</b>, in which training has set <b>{}</b>."

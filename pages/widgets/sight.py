@@ -14,6 +14,7 @@ from vision_core.data.dataset import Pixels
 from vision_core.figures.tiles import channel_tiles, heat_overlay, hottest_place, liveliest, response_sheet
 from vision_core.models.blueprint import Blueprint
 from vision_core.models.layer_table import shape_in_words
+from vision_core.training.plan import Plan
 
 if TYPE_CHECKING:
     from vision_core.analysis.probe import Sight
@@ -23,7 +24,7 @@ HEAT = "One part of the picture after another is covered. Where that weakens the
 
 
 @st.fragment
-def sight_section(run: Run, blueprint: Blueprint) -> None:
+def sight_section(run: Run, plan: Plan) -> None:
     with st.card("What decided the answer", help=HEAT):
         grid = st.grid(2, min_column_width=340, gap="medium")
         words, pictures = grid.container(), grid.container()
@@ -40,10 +41,10 @@ def sight_section(run: Run, blueprint: Blueprint) -> None:
         captions = [Caption("As the model sees it"), Caption("Bright parts decided it", alt=f"A heat map. {where}")]
         gallery([sight.picture, heat_overlay(sight.picture, sight.heat)], captions, key="heat", size=150, fill=True)
     with answer:
-        guess, sure = blueprint.classes[sight.probabilities.argmax()], f"{sight.probabilities.max():.0%}"
+        guess, sure = plan.blueprint.classes[sight.probabilities.argmax()], f"{sight.probabilities.max():.0%}"
         verdict = {None: "", guess: ", which is right"}.get(label, ", but it is <b>{2}</b>")
         text.say("It says <b>{0}</b> ({1} sure)" + verdict + ". {3}", guess, sure, label, where, look="lead")
-    _responses(sight, blueprint)
+    _responses(sight, plan.blueprint)
 
 
 def _test_picture(run: Run) -> tuple[Pixels, str | None]:

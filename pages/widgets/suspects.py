@@ -63,4 +63,4 @@ def _review(listed: OpenSuspects, view: str) -> None:
         for label, suggestion in zip(dataset.labels[shown], listed.suggestions[places], strict=True)
     ]
     with above:
-        editable_gallery(dataset, shown, captions, key="suspects", size=100)
+        editable_gallery(dataset, shown, captions, key="suspects", size=96)

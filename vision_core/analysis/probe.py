@@ -107,6 +107,7 @@ def _as_pictures(weights: Tensor) -> Values:
 def _backbone_responses(encoder: Features, seen: Tensor) -> list[Tensor]:
     network: Any = encoder.network  # timm's
     scaled = encoder.scale(seen)
-    # Normalised, or a few channels that the transformer uses for bookkeeping would outshine the rest.
-    blocks = network.forward_intermediates(scaled, norm=True, intermediates_only=True)
-    return [network.patch_embed.proj(scaled), *blocks]
+    # Less the response to a plain picture, or the channels that only mark position would outshine the rest.
+    plain = scaled.mean((2, 3), keepdim=True).expand_as(scaled)
+    blocks = network.forward_intermediates(torch.cat([scaled, plain]), norm=True, intermediates_only=True)
+    return [network.patch_embed.proj(scaled), *(block[:1] - block[1:] for block in blocks)]

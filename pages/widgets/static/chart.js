@@ -25,7 +25,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
   plot.setAttribute("aria-label", data.alt);
   plot.tell = setTriggerValue;
 
-  loadPlotly().then(async (Plotly) => {
+  // Each change waits for the last: Plotly throws if a chart is purged while it is being drawn.
+  const inTurn = (change) => (plot.turn = Promise.allSettled([plot.turn]).then(loadPlotly).then(change));
+
+  inTurn(async (Plotly) => {
     if (!plot.isConnected) return;
     const theme = (name) => getComputedStyle(plot).getPropertyValue(`--st-${name}`).trim();
     layout.font = { color: theme("text-color"), family: theme("font"), size: 14 };
@@ -44,9 +47,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
     });
   });
 
-  return () => {
-    plot.resizer?.disconnect();
-    window.Plotly?.purge(plot);
-    plot.resizer = plot.drawing = null;
-  };
+  return () =>
+    inTurn((Plotly) => {
+      plot.resizer?.disconnect();
+      Plotly.purge(plot);
+      plot.resizer = plot.drawing = null;
+    });
 }
