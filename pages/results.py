@@ -6,13 +6,12 @@ from pages.widgets import text
 from pages.widgets.chart import chart, learning_curves
 from pages.widgets.mistakes import answers_card, confusion_explorer
 from pages.widgets.plan_table import plan_table
-from pages.widgets.reading import before_and_after_card, reading_card
+from pages.widgets.reading import before_and_after_card, reading_card, remarks_on
 from pages.widgets.run_controls import offer_retraining, pick_scored_run
 from pages.widgets.suspects import suspects_card
 from vision_core.analysis.scores import Scores
 from vision_core.data.names import counted
 from vision_core.figures.classes import MOST_BARS, class_accuracy
-from vision_core.runs.insight import read_run
 from vision_core.runs.records import Progress
 
 
@@ -67,7 +66,7 @@ def how_it_learned(progress: Progress, chosen_step: int, *, ended_early: bool) -
 
 run, record = pick_scored_run("Results", with_menu=True)
 outcome, scores, dataset, progress = run.outcome(), run.scores(), run.dataset(), run.progress()
-remarks = read_run(run)
+remarks = remarks_on(run)
 
 offer_retraining(record, dataset)
 with st.container(border=True):

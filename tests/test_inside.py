@@ -57,7 +57,7 @@ def test_every_kind_of_model_opens_up_and_its_heat_lies_on_the_object(kind, requ
             assert before.min() < 0
             assert np.array_equal(after, before.clip(min=0))
     assert all(response_sheet(response).std() > 0 for response in sight.responses)
-    assert len(insight.suspects(run, quietly)) <= 1
+    assert len(insight.suspects(run, quietly)) < 0.03 * len(dataset.labels)
 
 
 def test_the_overlay_is_bright_where_the_heat_is_and_dark_where_there_is_none():

@@ -110,7 +110,7 @@ def test_findings_are_kept_mended_and_dropped_with_their_model():
     assert np.array_equal(insight.suspects(run, lambda *report: told.append(report)), first)
     assert told
     vision_core.resume(run.id, epochs=3)
-    assert insight.kept(run, "suspects") is None
+    assert list(run.folder.glob("*suspects*")) == []
 
 
 def test_a_run_from_the_first_release_gets_it_all(home):

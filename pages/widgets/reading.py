@@ -1,12 +1,21 @@
 """What a run's numbers mean, what to do next, and whether the last thing done has helped."""
 
+from contextlib import suppress
+
 import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.run_controls import remedy_button
-from vision_core import Run
+from vision_core import Run, VisionLabError
 from vision_core.analysis.reading import Remark
-from vision_core.runs.insight import before_and_after
+from vision_core.runs.insight import before_and_after, read_run, validation_guesses
+
+
+def remarks_on(run: Run) -> list[Remark]:
+    # A run that was stored without these gets them now. Most of the reading can do without.
+    with suppress(VisionLabError, OSError), text.working() as report:
+        validation_guesses(run, report)
+    return read_run(run)
 
 
 def reading_card(run: Run, remarks: list[Remark]) -> None:

@@ -71,14 +71,14 @@ def before_and_after(run: Run, report: Report) -> BeforeAfter | None:
     """None unless the run follows one that is still there, with a model and some pictures in common."""
     try:
         earlier = open_run(run.record().follows)
-        old_scores = earlier.scores()
+        old_scores = earlier.scores(calibrated=False)
     except VisionLabError:
         return None
     before, after = earlier.dataset(), run.dataset()
     validation = paired(
         "validation", before, validation_guesses(earlier, report), after, validation_guesses(run, report)
     )
-    test = paired("test", before, old_scores.guesses, after, run.scores().guesses)
+    test = paired("test", before, old_scores.guesses, after, run.scores(calibrated=False).guesses)
     return BeforeAfter(validation, test, edits_between(before, after)) if validation.pictures else None
 
 
@@ -94,7 +94,6 @@ def suspects(run: Run, report: Report) -> NDArray[np.void]:
 
         return _table(SUSPECT, *find_suspects(viewer, _outside_test(viewer.dataset)))
 
-    validation_guesses(run, report)  # a run that lacks them then gets its whole reading
     return _once(run, "suspects", report, find)
 
 
