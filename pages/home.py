@@ -7,6 +7,7 @@ from pages.widgets.chart import preload_charts
 from pages.widgets.gallery import examples
 from pages.widgets.navigation import go_to, link
 from pages.widgets.run_controls import first_model_button, watch
+from pages.widgets.shared_runs import shared_run_opener
 from vision_core import list_runs, open_dataset
 from vision_core.data.catalog import FIRST_DATASET
 from vision_core.runs.records import ACTIVE
@@ -34,6 +35,7 @@ with st.container(horizontal=True):
     first_model_button()
     if st.button("Use your own pictures", icon=":material/add_photo_alternate:", size="large"):
         go_to("data", bring="new")
+    shared_run_opener()
 
 st.space("xsmall")
 examples(open_dataset(FIRST_DATASET), 10, size=68)

@@ -1,9 +1,10 @@
-"""What do the layers see?"""
+"""What do the layers see, and what code would build this?"""
 
 from collections.abc import Callable
 
 import streamlit as st
 
+from pages.widgets.code_section import code_section
 from pages.widgets.dataset_map import map_section
 from pages.widgets.layers import layers_section
 from pages.widgets.run_controls import pick_scored_run
@@ -16,6 +17,7 @@ SECTIONS: dict[str, Callable[[Run, Plan], None]] = {
     "Layers": layers_section,
     "One picture": sight_section,
     "Map": map_section,
+    "Code": code_section,
 }
 
 run, record = pick_scored_run("Inside")

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.chart import chart, learning_curves
 from pages.widgets.mistakes import answers_card, confusion_explorer
-from pages.widgets.plan_table import plan_table
+from pages.widgets.published import beside_the_tutorial
 from pages.widgets.reading import before_and_after_card, reading_card, remarks_on
 from pages.widgets.run_controls import offer_retraining, pick_scored_run
 from pages.widgets.suspects import suspects_card
@@ -13,14 +13,16 @@ from vision_core.analysis.scores import Scores
 from vision_core.data.names import counted
 from vision_core.figures.classes import MOST_BARS, class_accuracy
 from vision_core.runs.records import Progress
+from vision_core.runs.summary import settings_in_words
 
 
-def headline(scores: Scores, seconds: float, *, with_mistake: bool) -> None:
+def headline(scores: Scores, seconds: float, *, with_mistake: bool, unseen: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         with st.container(width="content", key="accuracy"):
             text.say("{}", f"{scores.accuracy:.1%}", look="figure")
         with st.container(gap="xxsmall"):
-            sentence = "It named <b>{} of {}</b> test pictures correctly. It had seen none of them before."
+            sentence = "It named <b>{} of {}</b> test pictures correctly."
+            sentence += " It had seen none of them before." * unseen
             text.say(sentence, f"{scores.right:,}", f"{scores.count:,}", look="lead")
             if with_mistake and (mistake := scores.commonest_mistake) and scores.confusion[mistake] > 1:
                 label, guess = (scores.classes[index] for index in mistake)
@@ -70,7 +72,9 @@ remarks = remarks_on(run)
 
 offer_retraining(record, dataset)
 with st.container(border=True):
-    headline(scores, outcome.seconds, with_mistake=all(remark.kind not in ("pair", "one class") for remark in remarks))
+    with_mistake = all(remark.kind not in ("pair", "one class") for remark in remarks)
+    headline(scores, outcome.seconds, with_mistake=with_mistake, unseen=not (record.plan and record.plan.loaded_from))
+beside_the_tutorial(record, dataset, scores)
 before_and_after_card(run)
 reading_card(run, remarks)
 confusion_explorer(scores, dataset, key=run.id)
@@ -86,7 +90,9 @@ answers_card(scores, dataset, key=run.id)
 suspects_card(run)
 
 early = record.plan and record.status == "finished" and record.plan.ended_early(progress.checks)
-how_it_learned(progress, outcome.step, ended_early=bool(early))
+if progress.checks and progress.checks[-1].step:  # loaded weights have no curve until they are trained further
+    how_it_learned(progress, outcome.step, ended_early=bool(early))
 if record.plan and (details := st.expander("How it was trained", key="plan", on_change="rerun")).open:
     with details:
-        plan_table(run, record.plan)
+        rows = settings_in_words(run)
+        st.table({"Setting": list(rows), "Value": list(rows.values())}, border="horizontal")

@@ -12,7 +12,7 @@ from streamlit.testing.v1 import AppTest
 import vision_core
 from pages.widgets.models import MOST_MODELS
 from pages.widgets.navigation import PAGES
-from pages.widgets.server import worker
+from pages.widgets.server import tutor, worker
 from vision_core import Run, list_runs
 from vision_core.data.pictures import as_image
 from vision_core.runs.predicting import Predictor
@@ -22,6 +22,8 @@ from vision_core.runs.predicting import Predictor
 def no_worker(monkeypatch):
     """Runs stay queued, so that the tests can read what was asked for."""
     monkeypatch.setattr(worker, "keep_alive", lambda: None)
+    yield
+    tutor.close()
 
 
 def open_page(name, **query):
@@ -69,7 +71,7 @@ def test_mirroring_does_not_follow_the_user_to_digits():
     app = open_page("train")
     app.toggle(key="mirror").set_value(True).run()
     app.selectbox(key="dataset-picker").set_value("mnist-starter").run()
-    assert app.toggle[0].disabled
+    assert app.toggle[-1].disabled
     press(app, "Start training")
     assert not list_runs()[0].record.recipe.mirror
 

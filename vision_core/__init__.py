@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from vision_core.activity import Activity, Pace
 from vision_core.data.catalog import dataset_names, open_dataset
+from vision_core.data.classics import CLASSICS
 from vision_core.data.dataset import Dataset, Fit
+from vision_core.data.downloads import download_classic
 from vision_core.data.edits import relabel, remove_pictures, rename_classes, undo
 from vision_core.data.importing import add_survey, free_name, import_survey
 from vision_core.data.items import FileNote
@@ -15,6 +17,9 @@ from vision_core.data.receipts import file_names, summarise_dataset
 from vision_core.data.sources import entries_among
 from vision_core.data.survey import survey_source
 from vision_core.errors import DamagedError, VisionLabError
+from vision_core.figures.report import export_report
+from vision_core.models.layer_code import Style
+from vision_core.runs import bundle, script
 from vision_core.runs.answers import Answer
 from vision_core.runs.export import Export, Format, export_onnx, export_torch, require_place
 from vision_core.runs.records import RunRecord
@@ -37,10 +42,13 @@ __all__ = [
     "dataset_names",
     "delete_dataset",
     "export",
+    "fetch_dataset",
     "file_names",
     "import_dataset",
     "list_runs",
     "load_model",
+    "load_weights",
+    "open_bundle",
     "open_dataset",
     "open_run",
     "predict",
@@ -53,6 +61,7 @@ __all__ = [
     "summarise_dataset",
     "train",
     "undo",
+    "write_script",
 ]
 
 Listener = Callable[[Tick | Activity], None]
@@ -61,6 +70,13 @@ Listener = Callable[[Tick | Activity], None]
 FORMATS = {
     "onnx": Format("ONNX", ".onnx", "Runs almost anywhere, without Vision Lab or PyTorch.", export_onnx),
     "torch": Format("PyTorch", ".safetensors", "Loads in three lines wherever Vision Lab is installed.", export_torch),
+    "report": Format("Report", ".html", "One page that opens offline, to hand in or pass round.", export_report),
+    "bundle": Format(
+        "Run and pictures",
+        ".visionlab",
+        "Opens in another Vision Lab. It holds the whole dataset.",
+        bundle.export_bundle,
+    ),
 }
 
 
@@ -89,10 +105,30 @@ def add_pictures(
         return add_survey(survey, name, Pace(on_progress or _ignore))
 
 
+def fetch_dataset(name: str, *, on_progress: Listener | None = None) -> Dataset:
+    """As `open_dataset`, but mnist, fashion-mnist and cifar-10 are downloaded if they are not here yet."""
+    return download_classic(CLASSICS[name], Pace(on_progress or _ignore)) if name in CLASSICS else open_dataset(name)
+
+
 def train(dataset: str, *, name: str = "", on_progress: Listener | None = None, **settings: Any) -> Run:
     """Train in this process, and return when the run has ended. `settings` are the fields of a recipe."""
-    record = draft_run(dataset, make_recipe(**settings), name)
-    return _train_new(record, record.recipe.device, on_progress)
+    recipe = make_recipe(**settings)
+    record = draft_run(fetch_dataset(dataset, on_progress=on_progress).name, recipe, name)
+    return _train_new(record, recipe.device, on_progress)
+
+
+def load_weights(
+    path: str | Path, dataset: str, recipe: str, *, on_progress: Listener | None = None, **settings: Any
+) -> Run:
+    """Score a `state_dict` that was saved for a textbook recipe, as a run that `resume` can train further."""
+    path, chosen = Path(path).expanduser(), make_recipe(recipe=recipe, **settings)
+    if not path.is_file():
+        raise VisionLabError(f"There is no file at {path}.")
+    from vision_core.runs.loading import draft_loaded
+
+    with path.open("rb") as file:
+        record, checkpoint = draft_loaded(fetch_dataset(dataset, on_progress=on_progress), chosen, file, path.name)
+    return _train_new(record, chosen.device, on_progress, checkpoint)
 
 
 def repeat(run_id: str, *, on_progress: Listener | None = None) -> Run:
@@ -130,6 +166,18 @@ def export(run_id: str, format: str, out: str | Path) -> Export:
     return FORMATS[format].write(run, out)
 
 
+def write_script(run_id: str, folder: str | Path, style: Style = "subclass") -> Path:
+    """A standalone PyTorch script that trains a run from scratch, with its pictures beside it."""
+    return script.write_script(open_run(run_id), folder, style)
+
+
+def open_bundle(path: str | Path) -> Run:
+    """Take in a run that was exported in the bundle format, with its dataset."""
+    if not (path := Path(path).expanduser()).is_file():
+        raise VisionLabError(f"There is no file at {path}.")
+    return bundle.open_bundle(path)
+
+
 def load_model(path: str | Path) -> "Classifier":
     """A model that was exported in the torch format. It needs no workspace and no network."""
     from vision_core.models.classifier import Classifier
@@ -140,9 +188,11 @@ def load_model(path: str | Path) -> "Classifier":
         raise VisionLabError(f"{error} It should be a .safetensors file that Vision Lab exported.") from error
 
 
-def _train_new(record: RunRecord, device: DeviceChoice, on_progress: Listener | None) -> Run:
+def _train_new(
+    record: RunRecord, device: DeviceChoice, on_progress: Listener | None, checkpoint: bytes | None = None
+) -> Run:
     execute = _ready_to_train(device)
-    with own_run(record) as run:
+    with own_run(record, checkpoint) as run:
         execute(run, on_progress)
     return run
 

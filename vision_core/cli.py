@@ -1,5 +1,6 @@
 """The `vision-lab` command."""
 
+import codecs
 import json
 import math
 import os
@@ -8,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, get_args
 
 import typer
 
@@ -18,16 +19,18 @@ from vision_core.activity import Activity
 from vision_core.data.checks import class_findings
 from vision_core.data.dataset import Fit
 from vision_core.data.names import counted, some_of
+from vision_core.figures.words import receipt_in_words, run_in_words
+from vision_core.models.layer_code import Style
 from vision_core.runs.answers import CSV_ENCODING, AnswerSheet
 from vision_core.runs.export import require_place
 from vision_core.runs.summary import summarise_listing
 from vision_core.training.events import Check, Tick
+from vision_core.training.recipe import RecipeName, make_recipe
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-MOST_LISTED = 10
-
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, as `vision-lab runs` lists it.")]
+Layers = Annotated[str | None, typer.Option(help="Your own, such as 'conv 8 k3 p1, relu, pool 2, flatten'.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
@@ -63,27 +66,44 @@ def import_pictures(
     else:
         dataset = vision_core.import_dataset(path, name, fit=fit, encoding=encoding, on_progress=_progress)
     summary = vision_core.summarise_dataset(dataset)
-    typer.echo(json.dumps(summary) if as_json else _receipt_in_words(summary))
+    typer.echo(json.dumps(summary) if as_json else receipt_in_words(summary))
 
 
 @app.command()
 def train(
-    dataset: Annotated[str, typer.Argument(help="Such as fashion-starter or mnist-starter.")],
-    recipe: Annotated[str, typer.Option(help="auto, scratch, quick, best or finetune.")] = "auto",
+    dataset: Annotated[str, typer.Argument(help="Such as fashion-starter, or mnist, which is downloaded.")],
+    recipe: Annotated[str, typer.Option(help=f"One of {', '.join(get_args(RecipeName))}.")] = "auto",
+    layers: Layers = None,
     seconds: Annotated[float | None, typer.Option(help="How long to take. From scratch, 10 unless given.")] = None,
     epochs: Annotated[int | None, typer.Option(help="Passes over the pictures, in place of a time.")] = None,
+    optimizer: Annotated[str | None, typer.Option(help="muon, adam or sgd, in place of the recipe's.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="In place of the recipe's.")] = None,
     seed: Annotated[int, typer.Option(help="Fixes every random choice.")] = 0,
     device: Annotated[str, typer.Option(help="auto, cuda, mps or cpu.")] = "auto",
     name: Annotated[str, typer.Option(help="A name for the run.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Train a model and score it on the test pictures."""
-    problems = list(class_findings(vision_core.open_dataset(dataset)))
+    settings: dict[str, Any] = {"recipe": recipe, "layers": layers, "seconds": seconds, "epochs": epochs}
+    settings |= {"optimizer": optimizer, "learning_rate": learning_rate, "seed": seed, "device": device}
+    make_recipe(**settings)  # before any download
+    problems = list(class_findings(vision_core.fetch_dataset(dataset, on_progress=_progress)))
     if all(finding.kind != "untrainable" for finding in problems):  # which is refused, in one line
         for finding in problems:
             typer.echo(f"{finding.message} {finding.advice}", err=True)
-    settings: dict[str, Any] = {"seconds": seconds, "epochs": epochs, "seed": seed, "device": device}
-    _report_end(vision_core.train(dataset, recipe=recipe, name=name, on_progress=_progress, **settings), as_json)
+    _report_end(vision_core.train(dataset, name=name, on_progress=_progress, **settings), as_json)
+
+
+@app.command()
+def load(
+    file: Annotated[Path, typer.Argument(help="A state_dict, saved with torch.save.")],
+    dataset: Annotated[str, typer.Option(help="The dataset to score it on.")],
+    recipe: Annotated[str, typer.Option(help="The textbook recipe that it was saved for.")],
+    layers: Layers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score weights that a tutorial saved. `resume --epochs` then trains them further."""
+    _report_end(vision_core.load_weights(file, dataset, recipe, layers=layers, on_progress=_progress), as_json)
 
 
 @app.command()
@@ -106,7 +126,7 @@ def repeat(run: RunId, as_json: AsJson = False) -> None:
 def show(run: RunId, as_json: AsJson = False) -> None:
     """Print a run's status and scores."""
     summary = vision_core.summarise(vision_core.open_run(run))
-    typer.echo(json.dumps(summary) if as_json else _in_words(summary))
+    typer.echo(json.dumps(summary) if as_json else run_in_words(summary))
 
 
 @app.command()
@@ -163,7 +183,7 @@ def export(
     example: Annotated[Path | None, typer.Option(help="Also save the Python example that a model comes with.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Save a run's model as one file, checked against the app's own answers."""
+    """Save a run as one file: its model, checked against the app's own answers; a report; or all of it."""
     if example:
         require_place(example)
         if example.resolve() == out.resolve():
@@ -179,6 +199,26 @@ def export(
         lines.append("Its metadata holds a Python example. To get that as a file, add --example example.py.")
     summary = {"file": os.fspath(done.file), "example": done.example, "checked": done.checked}
     typer.echo(json.dumps(summary) if as_json else "\n".join(lines))
+
+
+@app.command()
+def code(
+    run: RunId,
+    out: Annotated[Path, typer.Option(help="The folder to write to.")],
+    style: Annotated[Style, typer.Option(help="How the network is written.")] = "subclass",
+    as_json: AsJson = False,
+) -> None:
+    """Write a standalone PyTorch script that trains a run from scratch, and the pictures that it reads."""
+    script = vision_core.write_script(run, out, style)
+    typer.echo(json.dumps({"file": os.fspath(script)}) if as_json else f"Saved. To train: python {script}")
+
+
+@app.command("open")
+def open_bundle(
+    file: Annotated[Path, typer.Argument(help="From `export --format bundle`.")], as_json: AsJson = False
+) -> None:
+    """Take in a run, with its dataset, from another Vision Lab."""
+    show(vision_core.open_bundle(file).id, as_json)
 
 
 def main() -> None:
@@ -214,26 +254,11 @@ def _also_saved(
     results: Iterable[Answer | FileNote], path: Path, classes: tuple[str, ...]
 ) -> Iterator[Answer | FileNote]:
     """The file is replaced at the end, so that a failure loses no earlier one."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        with draft.open("w", encoding=CSV_ENCODING, newline="") as file:
-            sheet = AnswerSheet(file, classes)
-            for result in results:
-                sheet.add(result)
-                yield result
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _receipt_in_words(summary: dict[str, Any]) -> str:
-    counts = ", ".join(f"{count:,} {part}" for part, count in summary["counts"].items())
-    lines = [f"{summary['name']}: {counted(len(summary['classes']), 'class')}; {counts}", *summary["notes"]]
-    for kind in ("repaired", "skipped"):
-        lines += [f"{kind.capitalize()} {note['file']}: {note['reason']}" for note in summary[kind][:MOST_LISTED]]
-        if (more := len(summary[kind]) - MOST_LISTED) > 0:
-            lines.append(f"{more:,} more were {kind}; the Data page lists them all.")
-    return "\n".join([*lines, *summary["checks"]])
+    with workspace.drafting(path) as file:
+        sheet = AnswerSheet(codecs.getwriter(CSV_ENCODING)(file), classes)
+        for result in results:
+            sheet.add(result)
+            yield result
 
 
 def _report_end(run: Run, as_json: bool) -> None:
@@ -241,21 +266,3 @@ def _report_end(run: Run, as_json: bool) -> None:
     if failure := run.record().failure:
         typer.echo(f"{failure.message} {failure.next_step}", err=True)
         raise typer.Exit(1)
-
-
-def _in_words(summary: dict[str, Any]) -> str:
-    lines = [f"Run {summary['run']} on {summary['dataset']}: {summary['status']}"]
-    if summary["problem"]:
-        lines.append(summary["problem"])
-    if summary["test_accuracy"] is not None:
-        low, high = summary["test_interval"]
-        lines += [
-            f"Test accuracy {summary['test_accuracy']:.1%} on {summary['test_pictures']:,} pictures "
-            f"(95% interval {low:.1%} to {high:.1%})",
-            f"Always guessing the biggest class would score {summary['baseline_accuracy']:.1%}",
-            f"{summary['parameters']:,} parameters, {summary['seconds']:.1f} seconds",
-            "",
-        ]
-        for name, accuracy in summary["per_class_accuracy"].items():
-            lines.append(f"{'no score' if accuracy is None else format(accuracy, '.1%'):>8}  {name}")
-    return "\n".join(lines)

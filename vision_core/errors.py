@@ -7,3 +7,7 @@ class VisionLabError(Exception):
 
 class DamagedError(VisionLabError):
     """A file in the workspace cannot be read."""
+
+
+class TooNewError(DamagedError):
+    """A later release wrote it."""

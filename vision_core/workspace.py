@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
@@ -19,7 +19,7 @@ from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict
 from safetensors import SafetensorError
 
-from vision_core.errors import DamagedError
+from vision_core.errors import DamagedError, TooNewError
 
 FORMAT = 1
 
@@ -51,11 +51,17 @@ def lock(name: str, timeout: float = -1) -> BaseFileLock:
 
 
 def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:
-    """Replace `path` in one step. `durable` also waits for the disk, to outlast a power cut."""
+    with drafting(path, durable=durable) as file:
+        file.write(content)
+
+
+@contextmanager
+def drafting(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
+    """Replace `path` in one step, once it is all written. `durable` also waits for the disk, to outlast a power cut."""
     draft = path.with_name(f".{path.name}.draft")
     try:
         with draft.open("wb") as file:
-            file.write(content)
+            yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
@@ -82,7 +88,7 @@ def read_record(path: Path, kind: type[Record]) -> Record:
 def parse_record(text: str | bytes, kind: type[Record]) -> Record:
     fields = json.loads(text)
     if fields["format"] > FORMAT:
-        raise DamagedError("This was saved by a newer Vision Lab. Upgrade to open it.")
+        raise TooNewError("This was saved by a newer Vision Lab. Upgrade to open it.")
     return kind.model_validate(fields)
 
 

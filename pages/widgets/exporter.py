@@ -10,7 +10,7 @@ import streamlit as st
 from pages.widgets import text
 from vision_core import FORMATS, Run, VisionLabError, workspace
 from vision_core.data.names import counted
-from vision_core.runs.supervisor import _environment
+from vision_core.runs.supervisor import child_environment
 
 COMMAND = [sys.executable, "-c", "from vision_core.cli import main; main()"]
 
@@ -51,7 +51,7 @@ def _export(run: Run, kind: str, name: str) -> Ready:
     # In a process of its own: while torch traces a model, no other thread can safely run one.
     with workspace.scratch_folder() as scratch:
         arguments = ["export", run.id, "--format", kind, "--out", str(scratch / name), "--json"]
-        result = subprocess.run([*COMMAND, *arguments], capture_output=True, encoding="utf-8", env=_environment())
+        result = subprocess.run([*COMMAND, *arguments], capture_output=True, encoding="utf-8", env=child_environment())
         if result.returncode == 2:
             raise VisionLabError(result.stderr.splitlines()[-1])
         if result.returncode:

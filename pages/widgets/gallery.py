@@ -1,7 +1,5 @@
 """Grids of pictures with captions."""
 
-import base64
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,9 +12,7 @@ from pages.widgets.components import component
 from vision_core import file_names, open_dataset, relabel, remove_pictures
 from vision_core.data.corrections import correct_labels
 from vision_core.data.dataset import Dataset, Indices, Pixels
-from vision_core.data.pictures import as_image
-
-CRISP_UP_TO = 96
+from vision_core.figures.inline import data_address, is_small
 
 
 @dataclass(frozen=True)
@@ -89,9 +85,7 @@ def _mount(key: str, tiles: list[dict[str, object]], size: int, **more: object) 
 
 
 def _tile(picture: Pixels, caption: Caption, file: str = "", *, crisp: bool = False) -> dict[str, object]:
-    crisp, encoded = crisp or max(picture.shape) <= CRISP_UP_TO, io.BytesIO()
-    kind = "png" if crisp else "jpeg"
-    as_image(picture).save(encoded, kind, quality=85)
+    crisp = crisp or is_small(picture.shape)
     verdict, note, alt = "plain", caption.note, caption.alt or caption.label or "A picture"
     if caption.guess is not None:
         verdict, mark = ("right", "✓") if caption.guess == caption.label else ("wrong", "✗")
@@ -101,7 +95,7 @@ def _tile(picture: Pixels, caption: Caption, file: str = "", *, crisp: bool = Fa
         verdict, note = "wrong", f"→ {caption.suggestion}?"
         alt += f", which looks like {caption.suggestion}"
     return {
-        "source": f"data:image/{kind};base64,{base64.b64encode(encoded.getvalue()).decode()}",
+        "source": data_address(picture, crisp=crisp),
         "crisp": crisp,
         "alt": alt,
         "file": file,

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.widgets import selection
 
@@ -13,6 +14,8 @@ PAGES = {
     "train": ("Train", ":material/play_circle:"),
     "results": ("Results", ":material/insights:"),
     "try_it": ("Try it", ":material/touch_app:"),
+    "inside": ("Inside", ":material/layers:"),
+    "lessons": ("Lessons", ":material/school:"),
 }
 
 
@@ -23,6 +26,9 @@ def page(name: str) -> st.Page:
 
 
 def go_to(name: str, **query: str) -> NoReturn:
+    # A timer's tick that is already on its way would run after the new page, as the old one, and blank the screen.
+    if context := get_script_run_ctx():
+        context.fragment_storage.clear()
     st.switch_page(page(name), query_params=selection.in_url() | query)
 
 

@@ -4,13 +4,12 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.server import worker
-from pages.widgets.settings import OPTIMIZERS
 from vision_core.data.dataset import Dataset
 from vision_core.data.names import counted
 from vision_core.training.estimates import estimate_seconds
 from vision_core.training.planner import resolve
 from vision_core.training.pretrained import CHOICES
-from vision_core.training.recipe import DEFAULT_SECONDS, Recipe, RecipeName
+from vision_core.training.recipe import DEFAULT_SECONDS, OPTIMIZERS, Recipe, RecipeName
 from vision_core.training.textbook import TEXTBOOK
 
 WAYS = {"quick": "Quick", "best": "Best", "finetune": "Fine-tune", "scratch": "From scratch", "textbook": "Textbook"}

@@ -15,6 +15,8 @@ from vision_core.data.limits import MAX_NAME_LENGTH
 from vision_core.runs.insight import draft_remedy
 from vision_core.runs.records import ACTIVE, RunRecord
 from vision_core.runs.store import Listing, draft_follow_up, draft_repeat, draft_run, queue_run
+from vision_core.training.estimates import step_seconds
+from vision_core.training.plan import Plan
 from vision_core.training.recipe import MAX_EPOCHS, Recipe
 
 
@@ -129,24 +131,27 @@ def _menu(listing: Listing) -> None:
             if st.form_submit_button("Save name"):
                 run.rename(name)
                 st.rerun()
-    if record and record.status == "finished":
+    if record and record.plan and record.status == "finished":
         with st.popover("Train more", icon=":material/fast_forward:"):
-            _train_more(run)
+            _train_more(run, record.plan)
     if listing.status not in ACTIVE:
         with st.popover("Delete", icon=":material/delete:", key=f"delete-{run.id}"):
             st.write("Delete this run and its model? This cannot be undone.")
             st.button("Delete for good", type="primary", on_click=_delete, args=(run,), key=f"sure-{run.id}")
 
 
-def _train_more(run: Run) -> None:
+def _train_more(run: Run, plan: Plan) -> None:
     epochs = st.number_input("More epochs", 1, MAX_EPOCHS, 5, help=text.GLOSSARY["epoch"])
     first, *_, last = run.progress().checks
-    seconds = max(1, epochs * (last.seconds - first.seconds) / last.epoch)
-    st.caption(f"About {text.duration(seconds)}. The better model is kept.")
+    if last.epoch:
+        seconds = epochs * (last.seconds - first.seconds) / last.epoch
+    else:
+        seconds = epochs * plan.steps_per_epoch * step_seconds(plan)
+    st.caption(f"About {text.duration(max(1, seconds))}. The better model is kept.")
     if st.button("Train further", type="primary"):
         run.requeue(epochs)
         watch(run)
-    if st.button("Repeat from the start", help="A new run that takes exactly the same steps."):
+    if not plan.loaded_from and st.button("Repeat from the start", help="A new run that takes exactly the same steps."):
         start(draft_repeat(run))
 
 

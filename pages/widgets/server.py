@@ -5,7 +5,6 @@ import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from fnmatch import fnmatch
-from importlib.resources import files
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -17,6 +16,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from vision_core.figures.inline import plotly_script
 from vision_core.lessons.tutor import Tutor
 from vision_core.runs.supervisor import Supervisor
 
@@ -69,8 +69,7 @@ def _is_known(headers: Headers) -> bool:
 
 
 async def _plotly(_: Request) -> FileResponse:
-    script = files("plotly") / "package_data" / "plotly.min.js"
-    return FileResponse(str(script), media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})
+    return FileResponse(plotly_script(), media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})
 
 
 ROUTES = [Route("/vision-lab/plotly.min.js", _plotly)]

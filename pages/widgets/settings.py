@@ -12,15 +12,10 @@ from vision_core.training import recipe
 from vision_core.training.augment import preview
 from vision_core.training.planner import plain_blueprint
 from vision_core.training.pretrained import HEAD_RATES, fine_tuning_preprocessing
+from vision_core.training.recipe import OPTIMIZERS, SCHEDULES
 from vision_core.training.scratch import LEARNING_RATES, usual_optimizer, usual_shift
 from vision_core.training.textbook import TEXTBOOK
 
-OPTIMIZERS = {"muon": "Muon", "adam": "Adam", "sgd": "SGD"}
-SCHEDULES = {
-    "linear": "Falls in a straight line",
-    "cosine": "Falls along a cosine",
-    "constant": "Stays the same",
-}
 PREVIEWS = 6
 
 

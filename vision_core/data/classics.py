@@ -3,9 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-import numpy as np
-
-from vision_core.data.dataset import Dataset, read_dataset
+from vision_core.data.dataset import Dataset
 
 TEST_PICTURES = 10_000
 
@@ -72,14 +70,14 @@ CLASSICS = {classic.name: classic for classic in (MNIST, FASHION, CIFAR)}
 
 
 def recognise(dataset: Dataset) -> Classic | None:
-    """The classic that this is, whole and with no picture relabelled."""
+    """The classic that this is, whole and unedited."""
     for classic in CLASSICS.values():
         if (dataset.shape, len(dataset.rows)) != (classic.shape, classic.pictures):
             continue
         if len(dataset.indices("test")) != TEST_PICTURES or len(dataset.classes) != len(classic.classes):
             continue
         same = _digest(dataset) == classic.test_digest if classic.test_digest else dataset.classes == classic.classes
-        if same and np.array_equal(dataset.rows, read_dataset(dataset.folder, 1).rows):
+        if same and not dataset.info.change:
             return classic
     return None
 

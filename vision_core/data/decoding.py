@@ -71,16 +71,12 @@ def decode(content: bytes | Pixels, frame: Frame) -> tuple[Pixels, list[str]]:
 def decode_to_file(items: Sequence[Item], frame: Frame, path: Path, report: Report, *, may_be_grey: bool) -> Chunk:
     """With `may_be_grey`, pictures that all turn out grey are stored with one channel."""
     shape = (frame.height, frame.width, frame.channels)
-    needed, free = len(items) * int(np.prod(shape)) + SPARE_DISK_BYTES, shutil.disk_usage(path.parent).free
-    if needed > free:
-        raise VisionLabError(
-            f"These pictures need {needed / 2**20:,.0f} MB of disk, and {free / 2**20:,.0f} MB is free. Make room."
-        )
+    require_disk(len(items) * int(np.prod(shape)), path.parent)
     chunk = Chunk(frame, [], np.empty(len(items), FINGERPRINT), [], [])
     all_grey = may_be_grey
     results = in_threads((item.load for item in items), partial(_decode_one, frame=frame))
     with path.open("wb") as file, closing(results):
-        _write_header(file, 0, shape)
+        write_header(file, 0, shape)
         for done, (item, result) in enumerate(zip(items, results, strict=True)):
             if done % 16 == 0:
                 report("Reading pictures", done, len(items))
@@ -101,6 +97,14 @@ def decode_to_file(items: Sequence[Item], frame: Frame, path: Path, report: Repo
         _keep_one_channel(path, len(chunk.items), frame)
         chunk.frame = frame.model_copy(update={"channels": 1})
     return chunk
+
+
+def require_disk(size: int, folder: Path) -> None:
+    needed, free = size + SPARE_DISK_BYTES, shutil.disk_usage(folder).free
+    if needed > free:
+        raise VisionLabError(
+            f"These pictures need {needed / 2**20:,.0f} MB of disk, and {free / 2**20:,.0f} MB is free. Make room."
+        )
 
 
 def in_threads(
@@ -156,20 +160,20 @@ def _keep_one_channel(path: Path, count: int, frame: Frame) -> None:
     with path.open("rb") as colour, path.open("r+b") as grey:
         np.lib.format.read_magic(colour)
         np.lib.format.read_array_header_1_0(colour)
-        _write_header(grey, count, (frame.height, frame.width, 1))
+        write_header(grey, count, (frame.height, frame.width, 1))
         while block := colour.read(3 * 2**20):
             grey.write(block[::3])
         grey.truncate()
         _finish(grey, count, (frame.height, frame.width, 1))
 
 
-def _write_header(file: IO[bytes], count: int, shape: tuple[int, int, int]) -> None:
+def write_header(file: IO[bytes], count: int, shape: tuple[int, int, int]) -> None:
     # NumPy pads the header so that the count can grow without moving the data.
     np.lib.format.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": (count, *shape)})
 
 
 def _finish(file: IO[bytes], count: int, shape: tuple[int, int, int]) -> None:
     file.seek(0)
-    _write_header(file, count, shape)
+    write_header(file, count, shape)
     file.flush()
     os.fsync(file.fileno())

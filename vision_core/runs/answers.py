@@ -3,13 +3,16 @@
 import csv
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vision_core.data.dataset import Indices
 from vision_core.data.items import FileNote
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsWrite
 
 # With the mark by which Excel knows UTF-8.
 CSV_ENCODING = "utf-8-sig"
@@ -41,7 +44,7 @@ class Answer:
 class AnswerSheet:
     """A CSV with a row for each file, written as the answers come."""
 
-    def __init__(self, file: IO[str], classes: Sequence[str]) -> None:
+    def __init__(self, file: "SupportsWrite[str]", classes: Sequence[str]) -> None:
         # Text is always quoted, so that a spreadsheet that splits at semicolons finds no cell inside a name.
         self._writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         self._width = len(classes)

@@ -13,6 +13,7 @@ from vision_core.analysis.scores import Scores
 from vision_core.data.dataset import Dataset
 from vision_core.errors import DamagedError, VisionLabError
 from vision_core.models.backbones import WeightsError
+from vision_core.runs.insight import finding_path
 from vision_core.runs.records import Failure, Outcome, Progress, RunRecord
 from vision_core.runs.run import Run
 from vision_core.training.device import USUAL_THREADS, fit_to_this_machine, is_out_of_memory, pick_hardware
@@ -109,8 +110,9 @@ def _conclude(run: Run, learner: Learner, dataset: Dataset, clock: Clock) -> Non
     classifier.save(run.model_path(best.step))
     workspace.write_array(run.test_path(best.step), scores.probabilities)
     # Here, so that Results never has to load the model. Like the saving, it follows the test score.
-    calibration = calibrate(classifier, plan, dataset, learner.inputs.validation[0])
-    workspace.write_record(run.calibration_path(best.step), calibration)
+    validation = classifier.network.score(learner.inputs.validation[0]).cpu().numpy()
+    workspace.write_record(run.calibration_path(best.step), calibrate(classifier, plan, dataset, validation))
+    workspace.write_array(finding_path(run, best.step, "validation"), validation.argmax(1))
     run.report(Progress(checks=tuple(checks)), durable=True)
 
     # The record is written last: until then it names the earlier model, whose files are still there.

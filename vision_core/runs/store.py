@@ -1,10 +1,11 @@
 """All the runs in the workspace: making, finding and listing them."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 from vision_core import workspace
 from vision_core.data.catalog import open_dataset
@@ -125,6 +126,16 @@ def delete_dataset(name: str) -> None:
     for item in runs:
         item.run.delete()
     workspace.remove_folder(dataset_folder(name))
+
+
+def adopt_run(record: RunRecord, files: Callable[[Run], dict[Path, Path]]) -> Run:
+    """A run that was trained elsewhere. `files` says which file, in the scratch folder, goes where."""
+    run = _unused(record)
+    with workspace.new_folder(run.folder) as folder:
+        for source, place in files(run).items():
+            source.replace(folder / place.name)
+        workspace.write_record(folder / "run.json", record)
+    return run
 
 
 def _unused(record: RunRecord) -> Run:

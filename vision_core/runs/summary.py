@@ -1,17 +1,20 @@
-"""Runs as plain JSON values, for the command line and for scripts."""
+"""Runs as plain values, for the command line, reports and scripts."""
 
 from typing import Any
 
+from vision_core.models.notation import layers_as_text
 from vision_core.runs.insight import read_run
 from vision_core.runs.run import Run
 from vision_core.runs.store import Listing
+from vision_core.training.recipe import OPTIMIZERS, SCHEDULES
+from vision_core.training.textbook import TEXTBOOK
 
 
 def summarise(run: Run) -> dict[str, Any]:
     """Every key is always there; those that need a scored model are None until there is one."""
     record = run.record()
     outcome, failure = record.outcome, record.failure
-    scores = run.scores() if outcome else None
+    scores = run.scores(calibrated=False) if outcome else None
     seconds = outcome.seconds if outcome else None
     if outcome is None and (latest := run.progress().latest):
         seconds = latest.seconds
@@ -46,4 +49,38 @@ def summarise_listing(listing: Listing) -> dict[str, Any]:
         "dataset": record and record.dataset,
         "validation_accuracy": record and record.outcome and record.outcome.validation_accuracy,
         "problem": listing.problem or (record and record.failure and record.failure.message),
+    }
+
+
+def settings_in_words(run: Run) -> dict[str, str]:
+    """How a scored run was trained. No text of the user's is in it."""
+    record = run.record()
+    recipe, plan = record.recipe, record.plan
+    assert plan
+    outcome, last = run.outcome(), run.progress().checks[-1]
+    size, pretrained = plan.blueprint.preprocessing, plan.blueprint.pretrained
+    network: str = recipe.recipe if recipe.recipe in TEXTBOOK else "Sized to the run"
+    network = f"{network if recipe.layers is None else 'Your own'}: {layers_as_text(plan.blueprint.layers)}"
+    if pretrained:
+        network = f"{pretrained.backbone.title}, {'frozen' if pretrained.frozen else 'fine-tuned'}, with a new head"
+    changes = [f"shifts of up to {plan.shift} px"] * bool(plan.shift) + ["mirroring"] * plan.mirror
+    return {
+        "Network": f"{network}; {outcome.parameters:,} learned numbers",
+        "Sees pictures at": f"{size.width} × {size.height} pixels",
+        "Began with": "Loaded weights"
+        if plan.loaded_from
+        else "A pretrained network"
+        if pretrained
+        else "Random weights",
+        "Length": f"{last.epoch:.1f} epochs, in {last.step:,} steps of {plan.batch_size} pictures",
+        "Model kept": f"From step {outcome.step:,}; validation accuracy {outcome.validation_accuracy:.1%}",
+        "Optimizer": OPTIMIZERS[plan.optimizer]
+        + f", momentum {plan.momentum:g}" * (plan.optimizer == "sgd")
+        + f", weight decay {plan.weight_decay:g}" * bool(plan.weight_decay),
+        "Learning rate": f"{plan.learning_rate:g}; {SCHEDULES[plan.schedule].lower()}",
+        "Augmentation": " and ".join(changes).capitalize() or "None",
+        "Early stopping": f"After {plan.patience} checks with no improvement" if plan.patience else "Off",
+        "Seed": str(plan.seed),
+        "Hardware": f"{plan.hardware.name}; {plan.hardware.precision}; PyTorch {plan.hardware.torch_version}",
+        "Run": run.id,
     }

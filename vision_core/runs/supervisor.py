@@ -57,7 +57,7 @@ class Keeper(ABC):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            env=_environment(),
+            env=child_environment(),
         )
         self._started = time.monotonic()
         threading.Thread(target=self._hear_from, args=(self._process.stdout,), daemon=True).start()
@@ -88,7 +88,7 @@ class Supervisor(Keeper):
             self.hardware = Hardware.model_validate_json(line)
 
 
-def _environment() -> dict[str, str]:
+def child_environment() -> dict[str, str]:
     # The worker imports what the server does, also from a checkout that was never installed.
     folders = dict.fromkeys([*filter(None, sys.path), str(Path(__file__).parents[2])])
     return {

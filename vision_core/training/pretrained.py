@@ -9,6 +9,7 @@ from vision_core.models.layers import Dense, Dropout, Relu, Standardise
 from vision_core.training.feature_cache import feature_needs
 from vision_core.training.plan import Hardware, Plan, draft_plan
 from vision_core.training.recipe import OptimizerName, Recipe, RecipeName
+from vision_core.training.scratch import ink_of
 
 # A backbone, and how many patches a picture is read in.
 CHOICES: dict[RecipeName, tuple[Backbone, int]] = {
@@ -101,7 +102,7 @@ def _blueprint(dataset: Dataset, backbone: Backbone, patches: int, *, frozen: bo
     return Blueprint(
         classes=dataset.classes,
         preprocessing=Preprocessing(
-            frame=frame, height=PATCH * rows, width=PATCH * columns, mean=MEAN, deviation=DEVIATION
+            frame=frame, height=PATCH * rows, width=PATCH * columns, mean=MEAN, deviation=DEVIATION, ink=ink_of(dataset)
         ),
         pretrained=Pretrained(name=backbone.name, frozen=frozen),
         layers=(*head, Dense(units=len(dataset.classes), start="zero")),

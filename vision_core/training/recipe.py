@@ -18,6 +18,12 @@ OptimizerName = Literal["muon", "adam", "sgd"]
 Schedule = Literal["linear", "cosine", "constant"]
 DeviceChoice = Literal["auto", "cuda", "mps", "cpu"]
 
+OPTIMIZERS = {"muon": "Muon", "adam": "Adam", "sgd": "SGD"}
+SCHEDULES = {
+    "linear": "Falls in a straight line",
+    "cosine": "Falls along a cosine",
+    "constant": "Stays the same",
+}
 DEFAULT_SECONDS = 10.0
 USUAL_MOMENTUM = 0.9
 MAX_EPOCHS = 1000

@@ -6,7 +6,7 @@ Both come from samples of the training and validation parts, so their cost does 
 from dataclasses import replace
 
 import numpy as np
-from torch import Tensor
+from numpy.typing import NDArray
 
 from vision_core.data.dataset import Dataset, Indices
 from vision_core.models.blueprint import Blueprint
@@ -21,12 +21,17 @@ MOST_PICTURES, LEAST_PICTURES = 3000, 400
 SAMPLE_MULTIPLICATIONS = 10**11  # a second or two
 
 
-def calibrate(classifier: Classifier, plan: Plan, dataset: Dataset, prepared: Tensor | None = None) -> Calibration:
-    """`prepared` is the whole validation part as the network takes it, if that is at hand."""
+def calibrate(
+    classifier: Classifier, plan: Plan, dataset: Dataset, known: NDArray[np.float32] | None = None
+) -> Calibration:
+    """`known` has the model's scores for the whole validation part, if those are at hand."""
     validation = dataset.indices("validation")
     places = spread(len(validation), _affordable(plan.blueprint))
-    inputs = inputs_at(classifier, plan, dataset, validation[places]) if prepared is None else prepared[places]
-    return Calibration.fit(classifier.network.score(inputs).cpu().numpy(), dataset.labels[validation[places]])
+    if known is None:
+        scores = classifier.network.score(inputs_at(classifier, plan, dataset, validation[places])).cpu().numpy()
+    else:
+        scores = known[places]
+    return Calibration.fit(scores, dataset.labels[validation[places]])
 
 
 def learn_familiarity(classifier: Classifier, plan: Plan, dataset: Dataset) -> Familiarity:

@@ -7,7 +7,7 @@ import numpy as np
 
 from vision_core.data.dataset import Dataset
 from vision_core.models.blueprint import Blueprint, Preprocessing
-from vision_core.models.ink import Ink
+from vision_core.models.ink import LARGEST_FRAME, Ink
 from vision_core.models.layers import (
     Conv,
     Dense,
@@ -111,12 +111,17 @@ def scratch_preprocessing(dataset: Dataset) -> Preprocessing:
     channels = np.ascontiguousarray(sample.reshape(-1, frame.channels).T)
     return Preprocessing(
         frame=frame,
-        ink=Ink.of(pictures),
+        ink=ink_of(dataset),
         height=max(1, round(frame.height * scale)),
         width=max(1, round(frame.width * scale)),
         mean=tuple(round(float(mean), 3) for mean in channels.mean(axis=1)),
         deviation=tuple(round(max(float(deviation), 0.01), 3) for deviation in channels.std(axis=1)),
     )
+
+
+def ink_of(dataset: Dataset) -> Ink | None:
+    small = max(dataset.shape) <= LARGEST_FRAME
+    return Ink.of(dataset.pictures(dataset.showcase("train", 256))) if small else None
 
 
 def _layers(widths: tuple[int, ...], picture: Shape) -> tuple[Layer, ...]:

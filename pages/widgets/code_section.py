@@ -13,7 +13,7 @@ STYLES: dict[Style, str] = {"subclass": "Subclass", "sequential": "Sequential", 
 LARGEST_DOWNLOAD = 500 * 2**20
 
 
-def code_card(run: Run, plan: Plan) -> None:
+def code_section(run: Run, plan: Plan) -> None:
     blueprint = plan.blueprint
     if blueprint.pretrained:
         st.write("This model starts from a pretrained network. Train one **From scratch** to see all of its code.")
@@ -29,8 +29,7 @@ def code_card(run: Run, plan: Plan) -> None:
     caption = f"{len(script.splitlines())} lines that need only PyTorch and NumPy. Save both files in one folder."
     with st.card("A script that trains it", caption=caption):
         size = blueprint.preprocessing
-        count = plan.train_pictures + plan.validation_pictures + plan.test_pictures
-        weight = count * size.height * size.width * size.frame.channels
+        weight = len(run.dataset().rows) * size.height * size.width * size.frame.channels
         with st.container(horizontal=True, vertical_alignment="center"):
             download = partial(st.download_button, icon=":material/download:", on_click="ignore")
             download("Download the script", script, script_name(run), "text/x-python", type="primary")

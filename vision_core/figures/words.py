@@ -1,0 +1,35 @@
+"""Summaries as lines of text, for a terminal."""
+
+from typing import Any
+
+from vision_core.data.names import counted
+
+MOST_LISTED = 10
+
+
+def receipt_in_words(summary: dict[str, Any]) -> str:
+    counts = ", ".join(f"{count:,} {part}" for part, count in summary["counts"].items())
+    lines = [f"{summary['name']}: {counted(len(summary['classes']), 'class')}; {counts}", *summary["notes"]]
+    for kind in ("repaired", "skipped"):
+        lines += [f"{kind.capitalize()} {note['file']}: {note['reason']}" for note in summary[kind][:MOST_LISTED]]
+        if (more := len(summary[kind]) - MOST_LISTED) > 0:
+            lines.append(f"{more:,} more were {kind}; the Data page lists them all.")
+    return "\n".join([*lines, *summary["checks"]])
+
+
+def run_in_words(summary: dict[str, Any]) -> str:
+    lines = [f"Run {summary['run']} on {summary['dataset']}: {summary['status']}"]
+    if summary["problem"]:
+        lines.append(summary["problem"])
+    if summary["test_accuracy"] is not None:
+        low, high = summary["test_interval"]
+        lines += [
+            f"Test accuracy {summary['test_accuracy']:.1%} on {summary['test_pictures']:,} pictures "
+            f"(95% interval {low:.1%} to {high:.1%})",
+            f"Always guessing the biggest class would score {summary['baseline_accuracy']:.1%}",
+            f"{summary['parameters']:,} parameters, {summary['seconds']:.1f} seconds",
+            "",
+        ]
+        for name, accuracy in summary["per_class_accuracy"].items():
+            lines.append(f"{'no score' if accuracy is None else format(accuracy, '.1%'):>8}  {name}")
+    return "\n".join(lines)
