@@ -48,7 +48,7 @@ if shown and (shown.status in ("interrupted", "failed") or (shown.record and not
         st.text(selection.describe(shown))
         explain_status(shown, on_train_page=True)
 
-grid = st.grid(2, min_column_width=360)
+grid = st.grid(2, min_column_width=460)
 with grid.card("1. Choose the pictures") as pictures_card:
     dataset = selection.pick_dataset()
     examples(dataset, 5, size=52)
@@ -63,12 +63,15 @@ with pictures_card:
 
 for finding in problems:
     text.notice(finding.message, finding.advice)
-layers = layer_editor(name, dataset) if building else None
+with st.container():
+    layers = layer_editor(name, dataset) if building else None
+if not building:
+    st.query_params.pop("layers", None)
 
 refusal = st.container()
 start_row = st.container(horizontal=True, vertical_alignment="center")
 changed = st.container()
-with st.expander("Advanced", icon=":material/tune:"):
+with st.expander("Advanced", icon=":material/tune:", key="advanced"):
     settings = advanced_settings(dataset, name, layers)
 with changed:
     show_changed(settings)

@@ -12,6 +12,7 @@ from pages.widgets.picture_choice import choose_picture
 from pages.widgets.run_controls import pick_scored_run
 from vision_core import Answer, Run
 from vision_core.data.dataset import Dataset, Pixels
+from vision_core.data.names import how_sure
 from vision_core.figures.classes import class_probabilities
 
 CALIBRATED = "Calibrated on the validation pictures: of its answers at 80%, about 80 in 100 should be right."
@@ -26,8 +27,7 @@ def verdict(answer: Answer, truth: str | None) -> None:
     else:
         ending = {None: "", answer.label: " That is right."}.get(truth, " That is wrong: it is <b>{}</b>.")
         text.say("It says <b>{}</b>." + ending, answer.label, truth, look="lead")
-        # Nothing is certain, and rounding must not say so.
-        text.say("It is {} sure.", "over 99%" if answer.confidence > 0.99 else f"{answer.confidence:.0%}")
+        text.say("It is {} sure.", how_sure(answer.confidence))
 
 
 def evidence(seen: Pixels, answer: Answer, dataset: Dataset) -> None:

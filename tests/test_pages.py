@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import streamlit as st
 from dashboard import ROOT
-from made_up import encoded
+from made_up import class_files, encoded
 from PIL import Image
 from streamlit.testing.v1 import AppTest
 
@@ -159,3 +159,14 @@ def test_results_offers_training_again_only_while_the_dataset_differs(small):
     assert "has been edited" in words(open_page("results", run=run.id))
     vision_core.undo(small)
     assert "has been edited" not in words(open_page("results", run=run.id))
+
+
+def test_own_layers_stay_with_their_recipe_when_the_pictures_or_the_way_change(bring):
+    photos = bring(class_files(["disc", "cross"], 8, size=(100, 80))).name
+    app = open_page("train", layers="pool 2, flatten")
+    app.session_state["building"] = True
+    app.query_params["layers"] = "pool 2, flatten"
+    assert "<b>1,970</b> parameters" in words(app.run())
+    assert "parameters in all" in words(app.selectbox(key="dataset-picker").set_value(photos).run())
+    app.button_group[0].set_value("quick").run()
+    assert "layers" not in app.query_params

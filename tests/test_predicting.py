@@ -12,7 +12,7 @@ from PIL import Image
 
 import vision_core
 from vision_core import cli
-from vision_core.data.pictures import as_image
+from vision_core.data.pictures import as_image, read_picture
 from vision_core.models.familiarity import Familiarity
 from vision_core.runs.predicting import Predictor
 
@@ -143,3 +143,28 @@ def test_a_mistake_is_one_line_and_status_2(small, command, tmp_path):
         status, output, errors = command(*arguments, "--json")
         assert (status, output, len(errors.splitlines())) == (2, "", 1)
         assert words in errors
+
+
+def test_no_picture_or_earlier_answer_is_lost_to_a_slip(small, command, tmp_path):
+    run = vision_core.train(small, epochs=1)
+    picture, answers, link = tmp_path / "a.png", tmp_path / "answers.csv", tmp_path / "link.csv"
+    picture.write_bytes(content := encoded(photo(0, 0)))
+    answers.write_text("earlier")
+    link.symlink_to(answers)
+    assert "would be lost" in command("predict", run.id, "--csv", picture, picture)[2]
+    assert "No picture" in command("predict", run.id, "--csv", answers, answers)[2]
+    assert (
+        "was kept" in command("export", run.id, "--format", "torch", "--out", tmp_path / "m", "--example", answers)[2]
+    )
+    assert (picture.read_bytes(), answers.read_text()) == (content, "earlier")
+    command("predict", run.id, "--csv", link, picture)
+    assert "a.png" in answers.read_text()
+
+
+def test_digits_that_were_imported_at_another_size_are_read_as_they_were_imported():
+    run = vision_core.train("mnist-starter", recipe="small-mlp", epochs=1)
+    dataset, classifier = run.dataset(), run.classifier()
+    files = [
+        encoded(as_image(picture).resize((200, 200))) for picture in dataset.pictures(dataset.indices("test")[:50])
+    ]
+    assert all(np.array_equal(classifier.read(file)[0], read_picture(file, dataset.info.frame)[0]) for file in files)

@@ -15,6 +15,7 @@ from torch import nn
 import vision_core
 from vision_core import VisionLabError, open_dataset
 from vision_core.runs.execute import execute
+from vision_core.runs.insight import read_run
 from vision_core.runs.loading import draft_loaded
 from vision_core.runs.script import training_script, write_script
 from vision_core.runs.store import own_run
@@ -102,7 +103,7 @@ def test_the_script_of_a_default_run_stands_alone_and_learns(small, tmp_path):
     script = write_script(run, tmp_path / "new folder")
     source = script.read_text(encoding="utf-8")
     assert set(re.findall(r"^(?:from|import) (\w+)", source, re.MULTILINE)) == {"copy", "pathlib", "numpy", "torch"}
-    assert len(source.splitlines()) < 170
+    assert len(source.splitlines()) < 180
     output = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
     assert float(re.search(r"Test accuracy: ([\d.]+)%", output)[1]) > 70
 
@@ -144,7 +145,8 @@ class OutOfOrder(nn.Module):
         lambda model: model.state_dict(),
         lambda model: {f"module.{name}": tensor.double() for name, tensor in model.state_dict().items()},
         lambda model: {
-            "epoch": 3,
+            "best": np.float64(0.3),
+            "metrics": {"loss": torch.tensor(0.1)},
             "model": model.state_dict(),
             "adam": torch.optim.Adam(model.parameters()).state_dict(),
         },
@@ -158,6 +160,30 @@ def test_weights_load_under_any_names_and_from_a_checkpoint(small, wrap):
     assert (
         scores.guesses.tolist() == model(torch.tensor(run.dataset().pictures(scores.pictures)) / 255).argmax(1).tolist()
     )
+
+
+@pytest.mark.parametrize(
+    ("mean", "deviation", "order"), [(0.5, 0.5, range(10)), (0, 1, [3, 1, 2, 0, 9, 8, 7, 6, 5, 4])]
+)
+def test_weights_get_the_scaling_and_the_class_order_that_they_were_trained_with(mean, deviation, order):
+    dataset, outputs = open_dataset("fashion-starter"), torch.tensor(order)
+
+    def part(name):
+        indices = dataset.indices(name)
+        return (torch.tensor(dataset.pictures(indices)) / 255 - mean) / deviation, outputs[dataset.labels[indices]]
+
+    torch.manual_seed(0)
+    optimizer = torch.optim.Adam((model := OutOfOrder()).parameters(), 0.003)
+    (pictures, labels), (tests, truths) = part("train"), part("test")
+    for batch in torch.randperm(len(labels)).split(64):
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(model(pictures[batch]), labels[batch]).backward()
+        optimizer.step()
+    run = load(dataset.name, model.state_dict(), recipe="small-mlp")
+    assert run.scores().right == pytest.approx(int((model(tests).argmax(1) == truths).sum()), abs=1)
+    assert len(run.record().plan.load_notes) == 1
+    (remark,) = read_run(vision_core.resume(run.id, epochs=1))[:1]
+    assert not (remark.remedy and remark.remedy.recipe)
 
 
 def dense(*widths):

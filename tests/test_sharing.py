@@ -29,9 +29,10 @@ def shapes_run(bring):
 
 
 def test_a_run_reopens_whole_elsewhere_without_its_removed_pictures(bring, tmp_path, move_house):
-    first = bring(class_files(["disc", "cross"], 15))
-    private, private_name = first.pictures(np.array([3])).tobytes(), file_names(first, np.array([3]))[0]
+    first = bring(class_files(["secret", "cross"], 15))
+    private = first.pictures(np.array([3])).tobytes()
     vision_core.remove_pictures(first.name, first.ids[3:4])
+    vision_core.rename_classes(first.name, {"secret": "disc"})
     run = vision_core.train(first.name, epochs=2, name="Mine")
     vision_core.rename_classes(first.name, {"disc": "later"})
     file = export(run.id, "bundle", tmp_path / "run.visionlab").file
@@ -39,7 +40,7 @@ def test_a_run_reopens_whole_elsewhere_without_its_removed_pictures(bring, tmp_p
         everything = b"".join(map(archive.read, archive.namelist()))
     assert first.pictures(np.array([4])).tobytes() in everything
     assert private not in everything
-    assert private_name.encode() not in everything
+    assert b"secret" not in everything
     before, names = vision_core.summarise(run), file_names(run.dataset(), run.dataset().indices())
     further = vision_core.resume(run.id, epochs=2).scores().probabilities
 
@@ -47,7 +48,7 @@ def test_a_run_reopens_whole_elsewhere_without_its_removed_pictures(bring, tmp_p
     opened = open_bundle(file)
     assert vision_core.summarise(opened) == before | {"run": opened.id, "dataset_version": 1}
     dataset, scores = opened.dataset(), opened.scores()
-    assert file_names(dataset, dataset.indices()) == names
+    assert file_names(dataset, dataset.indices()) == [name.split("/")[1] for name in names]
     assert opened.classifier().probabilities(dataset.pictures(scores.pictures)) == pytest.approx(scores.probabilities)
     assert open_bundle(file) == opened
     assert np.array_equal(vision_core.resume(opened.id, epochs=2).scores().probabilities, further)

@@ -124,7 +124,15 @@ def test_an_impossible_network_is_refused_with_its_cause(small, settings, messag
 @pytest.mark.parametrize("recipe", ["small-mlp", "auto"])
 def test_any_list_of_layers_is_either_explained_or_trains(recipe):
     draw, name = random.Random(recipe), noise((11, 14, 3))
-    pictures = ["conv 4 k3", "conv 2 k5 p2 unbiased identity", "pool 2", "pool 3/1", "norm", "whiten 2"]
+    pictures = [
+        "conv 4 k3",
+        "conv 3 k2 p1 s2",
+        "conv 2 k5 p2 unbiased identity",
+        "pool 2",
+        "pool 3/1",
+        "norm",
+        "whiten 2",
+    ]
     anywhere = ["relu", "sigmoid", "dropout 0.0", "dropout 0.5", "flatten"]
     trained = 0
     for _ in range(40):

@@ -162,8 +162,7 @@ def export(run_id: str, format: str, out: str | Path) -> Export:
         raise VisionLabError(f"format should be one of {', '.join(FORMATS)}; got {format!r}.")
     run, out = open_run(run_id), Path(out).expanduser()
     run.outcome()
-    require_place(out)
-    return FORMATS[format].write(run, out)
+    return FORMATS[format].write(run, require_place(out))
 
 
 def write_script(run_id: str, folder: str | Path, style: Style = "subclass") -> Path:
@@ -183,7 +182,7 @@ def load_model(path: str | Path) -> "Classifier":
     from vision_core.models.classifier import Classifier
 
     try:
-        return Classifier.load(Path(path).expanduser())
+        return Classifier.load(Path(path).expanduser().absolute())
     except DamagedError as error:
         raise VisionLabError(f"{error} It should be a .safetensors file that Vision Lab exported.") from error
 

@@ -5,8 +5,10 @@ import json
 import math
 import os
 import runpy
+import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NoReturn, get_args
@@ -14,11 +16,11 @@ from typing import Annotated, Any, NoReturn, get_args
 import typer
 
 import vision_core
-from vision_core import Answer, FileNote, Run, VisionLabError, workspace
+from vision_core import FileNote, Run, VisionLabError, workspace
 from vision_core.activity import Activity
 from vision_core.data.checks import class_findings
 from vision_core.data.dataset import Fit
-from vision_core.data.names import counted, some_of
+from vision_core.data.names import counted, how_sure, some_of
 from vision_core.figures.words import receipt_in_words, run_in_words
 from vision_core.models.layer_code import Style
 from vision_core.runs.answers import CSV_ENCODING, AnswerSheet
@@ -151,24 +153,23 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Name pictures with a run's model. Files that cannot be read are listed on standard error."""
-    results = vision_core.predict(run, *paths)
-    if csv:
-        require_place(csv)
-        results = _also_saved(results, csv, vision_core.open_run(run).dataset().classes)
-    # Printed as they come, so that memory stays flat.
     count, skipped = 0, []
-    for result in results:
-        if isinstance(result, FileNote):
-            skipped.append(f"Skipped {result.file}: {result.reason}")
-            continue
-        if as_json:
-            typer.echo(("," if count else "[") + json.dumps(result.as_json()), nl=False)
-        else:
-            verdict = "unfamiliar; closest to " if result.unfamiliar else ""
-            typer.echo(f"{result.file}: {verdict}{result.label} ({result.confidence:.0%})")
-        count += 1
-    if not count:
-        raise VisionLabError(f"No picture could be read. {some_of(skipped, 3)}")
+    with _answer_sheet(csv, run) as sheet:
+        # Printed as they come, so that memory stays flat.
+        for result in vision_core.predict(run, *paths):
+            if sheet:
+                sheet.add(result)
+            if isinstance(result, FileNote):
+                skipped.append(f"Skipped {result.file}: {result.reason}")
+                continue
+            if as_json:
+                typer.echo(("," if count else "[") + json.dumps(result.as_json()), nl=False)
+            else:
+                verdict = "unfamiliar; closest to " if result.unfamiliar else ""
+                typer.echo(f"{result.file}: {verdict}{result.label} ({how_sure(result.confidence)})")
+            count += 1
+        if not count:
+            raise VisionLabError(f"No picture could be read. {some_of(skipped, 3)}")
     if as_json:
         typer.echo("]")
     for line in skipped:
@@ -185,7 +186,9 @@ def export(
 ) -> None:
     """Save a run as one file: its model, checked against the app's own answers; a report; or all of it."""
     if example:
-        require_place(example)
+        example = require_place(example)
+        if format in ("report", "bundle"):
+            raise VisionLabError(f"--example goes with a model's formats; a {format} has none.")
         if example.resolve() == out.resolve():
             raise VisionLabError("--example and --out must be different files.")
     done = vision_core.export(run, format, out)
@@ -193,8 +196,10 @@ def export(
     if done.checked:
         lines.append(f"It gave the app's answers on {counted(done.checked, 'picture file')}.")
     if done.example and example:
+        if example.exists() and example.read_bytes() != done.example.encode():
+            raise VisionLabError(f"{lines[0]} Another {example} is there, and was kept. Give --example a new name.")
         workspace.write_file(example, done.example.encode())
-        lines.append(f"To use it: python {example} {done.file} PICTURE")
+        lines.append(f"To use it: {shlex.join(['python', str(example), str(done.file)])} PICTURE")
     elif done.example:
         lines.append("Its metadata holds a Python example. To get that as a file, add --example example.py.")
     summary = {"file": os.fspath(done.file), "example": done.example, "checked": done.checked}
@@ -210,7 +215,11 @@ def code(
 ) -> None:
     """Write a standalone PyTorch script that trains a run from scratch, and the pictures that it reads."""
     script = vision_core.write_script(run, out, style)
-    typer.echo(json.dumps({"file": os.fspath(script)}) if as_json else f"Saved. To train: python {script}")
+    typer.echo(
+        json.dumps({"file": os.fspath(script)})
+        if as_json
+        else f"Saved. To train: {shlex.join(['python', str(script)])}"
+    )
 
 
 @app.command("open")
@@ -250,15 +259,14 @@ def _say_once(line: str) -> None:
     typer.echo(line, err=True)
 
 
-def _also_saved(
-    results: Iterable[Answer | FileNote], path: Path, classes: tuple[str, ...]
-) -> Iterator[Answer | FileNote]:
+@contextmanager
+def _answer_sheet(path: Path | None, run: str) -> Iterator[AnswerSheet | None]:
     """The file is replaced at the end, so that a failure loses no earlier one."""
-    with workspace.drafting(path) as file:
-        sheet = AnswerSheet(codecs.getwriter(CSV_ENCODING)(file), classes)
-        for result in results:
-            sheet.add(result)
-            yield result
+    if path is None:
+        yield None
+        return
+    with workspace.drafting(require_place(path)) as file:
+        yield AnswerSheet(codecs.getwriter(CSV_ENCODING)(file), vision_core.open_run(run).dataset().classes)
 
 
 def _report_end(run: Run, as_json: bool) -> None:

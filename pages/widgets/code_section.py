@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from pages.widgets.navigation import link
 from vision_core import Run
 from vision_core.models.layer_code import Style, network_code
 from vision_core.runs.script import pictures_name, script_name, script_pictures, training_script
@@ -17,6 +18,7 @@ def code_section(run: Run, plan: Plan) -> None:
     blueprint = plan.blueprint
     if blueprint.pretrained:
         st.write("This model starts from a pretrained network. Train one **From scratch** to see all of its code.")
+        link("train", "Train")
         return
     caption = "The same network, written in any of the three usual ways."
     with st.card("The network in PyTorch", caption=caption):

@@ -12,6 +12,7 @@ from pages.widgets.components import component
 from vision_core import file_names, open_dataset, relabel, remove_pictures
 from vision_core.data.corrections import correct_labels
 from vision_core.data.dataset import Dataset, Indices, Pixels
+from vision_core.data.names import how_sure
 from vision_core.figures.inline import data_address, is_small
 
 
@@ -89,7 +90,9 @@ def _tile(picture: Pixels, caption: Caption, file: str = "", *, crisp: bool = Fa
     verdict, note, alt = "plain", caption.note, caption.alt or caption.label or "A picture"
     if caption.guess is not None:
         verdict, mark = ("right", "✓") if caption.guess == caption.label else ("wrong", "✗")
-        note = f"{mark} {caption.guess}" + ("" if caption.confidence is None else f" {caption.confidence:.0%}")
+        note = f"{mark} {caption.guess}" + (
+            "" if caption.confidence is None else f" {how_sure(caption.confidence).replace('over ', '>')}"
+        )
         alt += f", which the model calls {caption.guess}"
     if caption.suggestion is not None:
         verdict, note = "wrong", f"→ {caption.suggestion}?"

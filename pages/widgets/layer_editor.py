@@ -36,10 +36,7 @@ SHAPE = "A picture is channels × height × width. After Flatten it is one row o
 def wants_own_layers() -> bool:
     st.session_state.setdefault("building", "layers" in st.query_params)
     hint = "Edit this network's layers, and train your version."
-    building = st.toggle("Build your own", help=hint, key="building", persist_state="session")
-    if not building:
-        st.query_params.pop("layers", None)
-    return building
+    return st.toggle("Build your own", help=hint, key="building", persist_state="session")
 
 
 def layer_editor(name: RecipeName, dataset: Dataset) -> Layers:
@@ -118,7 +115,7 @@ def _settings(layers: Layers, place: int, save: Save) -> None:
         most = MAX_WHITEN if (layer.kind, field) == ("whiten", "size") else most
         st.session_state[key := f"layer-{place}-{layer.kind}-{field}"] = min(getattr(layer, field), most)
         step = 0.1 if field == "share" else 1
-        st.number_input(label, least, most, step=step, key=key, on_change=changed, args=(field, key), width=80)
+        st.number_input(label, least, most, step=step, key=key, on_change=changed, args=(field, key), width=72)
 
 
 def _moves(layers: Layers, place: int, save: Save) -> None:

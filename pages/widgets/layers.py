@@ -65,7 +65,8 @@ def _stage(number: str, name: str, shape: Shape, picture: Shape, *, learns: bool
         for offset in offsets
     )
     stage = f'<div class="vl-stage{" vl-learns" * learns}" aria-hidden="true">{drawing}</div>'
-    return f"<li>{stage}<b>{name}</b>{shape_in_words(shape)}<small>{number}</small></li>"
+    place = f"{number}. " if number else ""
+    return f"<li>{stage}<b>{place}{name}</b>{shape_in_words(shape)}</li>"
 
 
 def _table(rows: list[LayerRow], fixed: int) -> None:

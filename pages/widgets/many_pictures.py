@@ -90,8 +90,8 @@ def _classify(run: Run, entries: list[Entry]) -> Classified:
 
 def _show(done: Classified, run: Run) -> None:
     count = done.labels.total() + done.unfamiliar
-    kinds = [f"{name} ({pictures:,})" for name, pictures in done.labels.most_common()]
-    kinds = [f"unfamiliar ({done.unfamiliar:,})"] * bool(done.unfamiliar) + kinds
+    kinds = [f"{pictures:,} as “{name}”" for name, pictures in done.labels.most_common()]
+    kinds = [f"{done.unfamiliar:,} unfamiliar"] * bool(done.unfamiliar) + kinds
     text.say("<b>{}</b> classified: {}.", counted(count, "picture"), some_of(kinds, 10) or "none", look="lead")
     if done.unfamiliar:
         text.say("For an unfamiliar picture the answer is only the closest class. Do not trust it.")

@@ -79,9 +79,7 @@ def _test_picture(dataset: Dataset) -> Question:
         st.session_state[key] = random.randint(1, len(test))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        number = st.number_input(
-            "A picture it has never seen", 1, len(test), key=key, persist_state="session", width=190
-        )
+        number = st.number_input("One of the test pictures", 1, len(test), key=key, persist_state="session", width=190)
         st.button("Pick at random", icon=":material/casino:", on_click=pick_at_random)
     index = test[number - 1 : number]
     picture, label = dataset.pictures(index), dataset.classes[dataset.labels[index[0]]]

@@ -14,7 +14,9 @@ def beside_the_tutorial(record: RunRecord, dataset: Dataset, scores: Scores) -> 
     if record.plan.loaded_from:
         text.notice(
             f"This model began with the weights in {record.plan.loaded_from}.",
-            "If those were trained on these validation or test pictures, those scores flatter it.",
+            " ".join(
+                [*record.plan.load_notes, "If they were trained on any of these test pictures, the score flatters it."]
+            ),
         )
     if not (found := published(record.recipe, record.plan, dataset)):
         return

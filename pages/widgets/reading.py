@@ -42,3 +42,5 @@ def before_and_after_card(run: Run) -> None:
                     scores = f"{pair.right_before / pair.pictures:.1%} → {pair.right_after / pair.pictures:.1%}"
                     grid.metric(f"On the same {pair.pictures:,} {part} pictures", scores, help=text.GLOSSARY[part])
             text.say("{}", change.fairness)
+            if (earlier := Run(run.record().follows).record().plan) and earlier.loaded_from:
+                st.write("The run before began with loaded weights, and this one with random weights.")

@@ -26,8 +26,12 @@ def choose_recipe(dataset: Dataset) -> tuple[RecipeName, float | None]:
     """The recipe, and its time budget if it has one. The recipe is in the URL, for a refresh to find."""
     usual, linked = resolve("auto", dataset), st.query_params.get("recipe", "")
     key = f"recipe-after-{usual}"
-    if "recipe-seen" not in st.session_state and (linked in WAYS or linked in TEXTBOOK):
+    if "recipe-key" not in st.session_state and (linked in WAYS or linked in TEXTBOOK):
         st.session_state.update({key: "textbook", "textbook": linked} if linked in TEXTBOOK else {key: linked})
+    # Other pictures suggest another way to learn, but must not take away a network that is being built.
+    building = st.session_state.get("building", False)
+    if building and st.session_state.get("recipe-key", key) != key and "layers" in st.query_params:
+        st.session_state[key] = "textbook" if linked in TEXTBOOK else "scratch"
     st.session_state.setdefault(key, usual)
     way = st.segmented_control(
         "How it learns",
@@ -37,11 +41,13 @@ def choose_recipe(dataset: Dataset) -> tuple[RecipeName, float | None]:
         key=key,
         persist_state="session",
     )
-    name = _choose_textbook() if way == "textbook" else next(name for name in EXPLANATIONS if name == way)
-    st.session_state["recipe-seen"] = True
-    if name != usual or linked:
+    name = _choose_textbook(building) if way == "textbook" else next(name for name in EXPLANATIONS if name == way)
+    st.session_state["recipe-key"] = key
+    if name != usual or linked or building:
         st.query_params["recipe"] = name
-    if name in EXPLANATIONS:
+    if name == "scratch" and building:
+        st.write("Your own layers, trained for the time that you choose.")
+    elif name in EXPLANATIONS:
         st.write(EXPLANATIONS[name])
     if name in CHOICES and not (backbone := CHOICES[name][0]).weights_path.exists():
         st.caption(
@@ -64,12 +70,12 @@ def show_estimate(recipe: Recipe, dataset: Dataset) -> None:
         st.markdown(f"It will take **about {text.duration(rounded)}**.")
 
 
-def _choose_textbook() -> RecipeName:
+def _choose_textbook(building: bool) -> RecipeName:
     name = st.selectbox("A model from the classic PyTorch tutorials", TEXTBOOK, key="textbook", persist_state="session")
     book = TEXTBOOK[name]
-    st.write(book.about)
+    st.write(f"Your own layers, starting from those of {name}." if building else book.about)
     extras = [f"momentum {book.momentum:g}"] * bool(book.momentum)
     extras += [f"weight decay {book.weight_decay:g}"] * bool(book.weight_decay)
     settings = [f"{OPTIMIZERS[book.optimizer]} at {book.learning_rate:g}", *extras, f"batches of {book.batch_size}"]
-    st.caption(f"{', '.join(settings)}, {counted(book.epochs, 'epoch')}.")
+    st.caption(f"The recipe uses {', '.join(settings)}, {counted(book.epochs, 'epoch')}.")
     return name

@@ -94,10 +94,20 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
         _resume_button(run)
 
 
+def fresh_start(run: Run) -> str | None:
+    """A word beside any button that follows `run` with a new one."""
+    plan = run.record().plan
+    return "The new run starts from random weights, not the loaded ones." if plan and plan.loaded_from else None
+
+
 def remedy_button(run: Run, remedy: Remedy, *, key: str, primary: bool = True) -> None:
-    icon = ":material/replay:" if remedy.recipe else ":material/photo_library:"
-    if st.button(remedy.label, type="primary" if primary else "secondary", icon=icon, key=f"remedy-{key}"):
-        if remedy.recipe:
+    hint = fresh_start(run) if remedy.recipe else None
+    icon = ":material/replay:" if not remedy.instead else ":material/photo_library:"
+    if st.button(remedy.label, type="primary" if primary else "secondary", icon=icon, key=f"remedy-{key}", help=hint):
+        if remedy.more_epochs:
+            run.requeue(remedy.more_epochs)
+            watch(run)
+        elif remedy.recipe:
             with text.explained():
                 start(draft_remedy(run, remedy))
         else:
@@ -111,8 +121,9 @@ def offer_retraining(record: RunRecord, dataset: Dataset) -> None:
     if not latest.is_like(dataset):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.notice("The dataset has been edited since this run.", "This page shows it as it was then.")
-            if st.button("Train again", type="primary", icon=":material/replay:"):
-                start(draft_follow_up(Run(st.session_state["run"]), record.recipe))
+            run = Run(st.session_state["run"])
+            if st.button("Train again", type="primary", icon=":material/replay:", help=fresh_start(run)):
+                start(draft_follow_up(run, record.recipe))
 
 
 def _resume_button(run: Run) -> None:

@@ -11,6 +11,7 @@ from pages.widgets.probes import probe_of, sight_of
 from vision_core import Run
 from vision_core.analysis.structure import model_rows
 from vision_core.data.dataset import Pixels
+from vision_core.data.names import how_sure
 from vision_core.figures.tiles import channel_tiles, heat_overlay, hottest_place, liveliest, response_sheet
 from vision_core.models.blueprint import Blueprint
 from vision_core.models.layer_table import shape_in_words
@@ -41,7 +42,7 @@ def sight_section(run: Run, plan: Plan) -> None:
         captions = [Caption("As the model sees it"), Caption("Bright parts decided it", alt=f"A heat map. {where}")]
         gallery([sight.picture, heat_overlay(sight.picture, sight.heat)], captions, key="heat", size=150, fill=True)
     with answer:
-        guess, sure = plan.blueprint.classes[sight.probabilities.argmax()], f"{sight.probabilities.max():.0%}"
+        guess, sure = plan.blueprint.classes[sight.probabilities.argmax()], how_sure(sight.probabilities.max())
         verdict = {None: "", guess: ", which is right"}.get(label, ", but it is <b>{2}</b>")
         text.say("It says <b>{0}</b> ({1} sure)" + verdict + ". {3}", guess, sure, label, where, look="lead")
     _responses(sight, plan.blueprint)

@@ -5,7 +5,7 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.gallery import Caption, editable_gallery, one_page, show_edited
-from pages.widgets.run_controls import start
+from pages.widgets.run_controls import fresh_start, start
 from vision_core import Run
 from vision_core.data.corrections import correct_labels
 from vision_core.data.names import counted
@@ -19,6 +19,9 @@ METHOD = "A picture is listed when the pictures most like it agree on another la
 @st.fragment
 def suspects_card(run: Run) -> None:
     with st.card("Labels that may be wrong", help=METHOD, key="suspects-card"), text.explained():
+        plan = run.record().plan
+        if plan and not plan.blueprint.pretrained and all(layer.kind != "conv" for layer in plan.blueprint.layers):
+            st.caption("With no convolution, only raw pixels are compared. A run From scratch makes a better check.")
         if (found := kept(run, "suspects")) is None:
             offer = st.empty()
             with offer.container(horizontal=True, vertical_alignment="center"):
@@ -36,7 +39,9 @@ def suspects_card(run: Run) -> None:
         if listed.dealt_with:
             with st.container(horizontal=True, vertical_alignment="center"):
                 text.say("You have dealt with <b>{} of {}</b>.", f"{listed.dealt_with:,}", f"{len(found):,}")
-                if st.button("Train on the corrected labels", type="primary", icon=":material/replay:"):
+                if st.button(
+                    "Train on the corrected labels", type="primary", icon=":material/replay:", help=fresh_start(run)
+                ):
                     start(draft_follow_up(run, run.record().recipe))
         if len(listed.pictures):
             _review(listed, view=run.id)

@@ -69,7 +69,7 @@ class Evidence:
 
 def read(run: Evidence) -> list[Remark]:
     """What matters most comes first. A run that was stopped is not blamed for having learned too little."""
-    unlearned = (_stuck(run) or _improving(run)) if run.finished and run.last.step else None
+    unlearned = (_stuck(run) or _improving(run)) if run.finished else None
     remarks = [unlearned] if unlearned else [_pair(run) if run.finished else None, _memorising(run)]
     return list(filter(None, [*remarks, _few_tests(run)])) or (_healthy(run) if run.finished else [])
 
@@ -85,6 +85,9 @@ def _stuck(run: Evidence) -> Remark | None:
     baseline = counts.max() / count
     if np.count_nonzero(counts) < 2 or 1 - accuracy < 0.9 * (1 - baseline):
         return None
+    if not run.last.step:
+        evidence = f"They get {accuracy:.1%} of validation pictures right, and were probably trained on other pictures."
+        return Remark("guessing", "These weights do hardly better than guessing.", evidence, remedies.further(1))
     remedy = remedies.for_stuck(run.recipe, run.plan, run.last)
     # The few guesses that every check keeps stand in for the others.
     guesses = np.array(run.kept.guesses) if run.guesses is None else run.guesses
@@ -102,7 +105,8 @@ def _stuck(run: Evidence) -> Remark | None:
 
 
 def _improving(run: Evidence) -> Remark | None:
-    last = run.last
+    if not (last := run.last).step:
+        return None
     halfway = min(run.checks, key=lambda check: abs(check.step - last.step / 2))
     fall = 1 - last.validation_loss / max(halfway.validation_loss, 1e-9)
     rise = last.validation_accuracy - halfway.validation_accuracy
@@ -162,6 +166,6 @@ def _healthy(run: Evidence) -> list[Remark]:
         return []
     evidence = (
         f"The model that was kept got {trained:.0%} of its training pictures right, "
-        f"and {run.kept.validation_accuracy:.0%} of the validation pictures, which it never learns from."
+        f"and {run.kept.validation_accuracy:.0%} of the validation pictures."
     )
     return [Remark("healthy", "No common fault shows in this run.", evidence)]

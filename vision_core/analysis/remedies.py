@@ -26,12 +26,17 @@ class Remedy:
     label: str  # for its button; never holds a user's text
     why: str
     recipe: Recipe | None = None  # of the run to queue
+    more_epochs: int = 0  # for the same run, in place of a new one
     merge: tuple[str, ...] = ()  # classes to make one before that run
     instead: Literal["add pictures", "look at pictures"] | None = None  # where no training can help
 
 
 def add_pictures(why: str) -> Remedy:
     return Remedy("Add pictures", why, instead="add pictures")
+
+
+def further(epochs: int) -> Remedy:
+    return Remedy(f"Train {counted(epochs, 'epoch')} further", "More training should help.", more_epochs=epochs)
 
 
 def for_diverged(recipe: Recipe, plan: Plan) -> Remedy:
@@ -62,6 +67,8 @@ def for_stuck(recipe: Recipe, plan: Plan, last: Check) -> Remedy:
 
 
 def for_improving(recipe: Recipe, plan: Plan, last: Check) -> Remedy:
+    if plan.loaded_from:
+        return further(min((LONGER - 1) * math.ceil(last.epoch), MAX_EPOCHS))
     if recipe.learning_rate and _times_usual_rate(recipe, plan) <= 0.1:
         return _usual_rate(recipe, plan)
     why = "A longer run should score higher."

@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import SupportsInt
+from typing import SupportsFloat, SupportsInt
 from urllib.parse import quote_from_bytes, unquote
 
 from vision_core.data.limits import MAX_NAME_LENGTH
@@ -56,3 +56,8 @@ def counted(number: SupportsInt, noun: str) -> str:
 
 def some_of(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def how_sure(confidence: SupportsFloat) -> str:
+    """Nothing is certain, and rounding must not say so."""
+    return "over 99%" if float(confidence) >= 0.995 else f"{confidence:.0%}"

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from vision_core import workspace
 from vision_core.data.dataset import Dataset, Indices
+from vision_core.data.names import how_sure
 from vision_core.figures.classes import class_accuracy
 from vision_core.figures.confusion import MOST_CLASSES, confusion_matrix
 from vision_core.figures.curves import learning_curve
@@ -19,9 +20,9 @@ EXAMPLES, MISTAKES = 16, 24
 def export_report(run: Run, out: Path) -> Export:
     import jinja2
 
-    record, dataset, scores, progress = run.record(), run.dataset(), run.scores(), run.progress()
+    record, dataset, scores, progress = run.record(), run.dataset(), run.scores(), run.scored_progress()
     step, mistakes = run.outcome().step, scores.ranked(right=False)[:MISTAKES]
-    notes = [f"✗ {scores.classes[scores.guesses[place]]} {scores.confidence[place]:.0%}" for place in mistakes]
+    notes = [f"✗ {scores.classes[scores.guesses[place]]}, {how_sure(scores.confidence[place])}" for place in mistakes]
     pages = jinja2.Environment(autoescape=True, trim_blocks=True)
     pages.filters |= {"percent": _percent, "thousands": "{:,}".format}
     page = pages.from_string(Path(__file__).with_suffix(".html.jinja").read_text(encoding="utf-8")).render(

@@ -21,6 +21,7 @@ def run_in_words(summary: dict[str, Any]) -> str:
     lines = [f"Run {summary['run']} on {summary['dataset']}: {summary['status']}"]
     if summary["problem"]:
         lines.append(summary["problem"])
+    lines += summary["plan"]["load_notes"] if summary["plan"] else []
     if summary["test_accuracy"] is not None:
         low, high = summary["test_interval"]
         lines += [

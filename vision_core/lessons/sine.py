@@ -43,7 +43,9 @@ class Sine(Result):
 
     def notes(self) -> list[str]:
         losses = np.convolve(self.losses, np.ones(WINDOW) / WINDOW, "valid")
-        journey = f"Its loss, averaged over {WINDOW} steps, went from {losses[0]:.2g} to {losses[-1]:.2g}."
+        journey = (
+            f"Its loss went from {self.losses[0]:.2g} at the first step to {losses[-1]:.2g} over the last {WINDOW}."
+        )
         puzzle = "The same sine comes once on the way up and once on the way down, with opposite cosines."
         size = f"It has {self.parameters:,} parameters, and uses the same ones at every point of the wave."
         if not self.settings.memory:
@@ -63,7 +65,7 @@ class Sine(Result):
             notes.append(f"By step {close + WINDOW} that loss was under {CLOSE_BELOW}.")
             if (worst := losses[close:].max()) > RELAPSE * CLOSE_BELOW:
                 notes[-1] += f" Later it jumped back to {worst:.2g}: training does not always go downhill."
-        floor = f"Without memory the loss cannot get under {LOSS_OF_ZERO:.2f}"
+        floor = f"Without memory the loss cannot stay under {LOSS_OF_ZERO:.2f}"
         if losses[-1] < ROUGH_BELOW:
             return [*notes, f"{puzzle} {floor}, so it is using what it remembers of the points before.", size]
         return [*notes, f"Always answering 0 has a loss of {LOSS_OF_ZERO:.2f}. Try another learning rate.", size]

@@ -47,7 +47,7 @@ def read_mark(content: bytes, frame: Frame, ink: Ink) -> Pixels:
     with opened(io.BytesIO(content)) as image:
         height, width = upright_size(image)
     # One of the dataset's own kind is left alone, so that it gets the answer that Results shows.
-    in_place = max(height, width) <= 2 * LARGEST_FRAME and _is_in_place(picture[..., 0] > 127, ink)
+    in_place = _is_in_place(picture[..., 0] > 127, ink)
     if is_on_black(picture) and ((height, width) == picture.shape[:2] or in_place):
         return picture
     scale = PAGE_SIDE / max(height, width)

@@ -68,7 +68,8 @@ def _module(layer: Layer, before: Shape, after: Shape) -> str:
         case Whiten():
             return f"Whiten({before[0]}, {after[0]}, {layer.size}, stride={layer.stride}, bias=False)"
         case Conv():
-            options = f", padding={layer.padding}" * bool(layer.padding) + ", bias=False" * (not layer.bias)
+            options = f", stride={layer.stride}" * (layer.stride > 1)
+            options += f", padding={layer.padding}" * bool(layer.padding) + ", bias=False" * (not layer.bias)
             kind = "IdentityConv" if layer.start == "identity" else "nn.Conv2d"
             return f"{kind}({before[0]}, {layer.filters}, {layer.size}{options})"
         case Pool():

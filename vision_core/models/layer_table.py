@@ -46,7 +46,8 @@ def shape_in_words(shape: Shape) -> str:
 def _settings(layer: Layer) -> str:
     match layer:
         case Conv():
-            return f"{counted(layer.filters, 'filter')} of {layer.size} × {layer.size}, padding {layer.padding}"
+            stride = f", stride {layer.stride}" * (layer.stride > 1)
+            return f"{counted(layer.filters, 'filter')} of {layer.size} × {layer.size}, padding {layer.padding}{stride}"
         case Pool() | Whiten():
             return f"{layer.size} × {layer.size}, stride {layer.stride}"
         case Dense():

@@ -30,6 +30,7 @@ class Conv(Frozen):
     filters: Width
     size: Side = 3
     padding: Annotated[int, Field(ge=0, le=MAX_SIDE)] = 1
+    stride: Side = 1
     bias: bool = True
     start: Literal["random", "identity"] = "random"
 
@@ -127,7 +128,7 @@ def _output_shape(layer: Layer, shape: Shape) -> Shape:
             # Each filter comes with its negative, so that the ReLU after it loses nothing.
             return (2 * shape[0] * layer.size**2, *slide(layer.size, layer.stride))
         case Conv():
-            return (layer.filters, *slide(layer.size, 1, layer.padding))
+            return (layer.filters, *slide(layer.size, layer.stride, layer.padding))
         case Pool():
             return (shape[0], *slide(layer.size, layer.stride))
         case Flatten():

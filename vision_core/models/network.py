@@ -56,30 +56,30 @@ class Network(nn.Module):
             # Only where the layer before has no use for its own output on the way back.
             if isinstance(module, nn.ReLU):
                 module.inplace = isinstance(earlier, nn.Conv2d | nn.Linear | nn.BatchNorm2d)
+        # Pooling before a ReLU gives the same numbers, and leaves the ReLU a quarter of the work.
+        self.order = list(self.layers)
+        for place in range(len(self.order) - 1):
+            if isinstance(self.order[place], nn.ReLU) and isinstance(self.order[place + 1], nn.MaxPool2d):
+                self.order[place : place + 2] = self.order[place + 1], self.order[place]
         self.to(memory_format=torch.channels_last)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        scores: Tensor = self.layers(self.encoder(inputs))
-        return scores
+        flow: Tensor = self.encoder(inputs)
+        for module in self.order:
+            flow = module(flow)
+        return flow
 
     @torch.no_grad()
     def fit_first_layer(self, inputs: Tensor) -> None:
         if isinstance(first := self.layers[0], Whitening | Standardising):
             first.fit(torch.cat([self.encoder(batch) for batch in inputs.split(self.scoring_batch)]).cpu())
 
+    @torch.no_grad()
     def score(self, inputs: Tensor) -> Tensor:
         """Scores in evaluation mode, for any number of pictures."""
-        return self._evaluate(self, inputs)
-
-    def features(self, inputs: Tensor) -> Tensor:
-        """What the last layer reads: pictures × features."""
-        return self._evaluate(nn.Sequential(self.encoder, self.layers[:-1]), inputs)
-
-    @torch.no_grad()
-    def _evaluate(self, part: nn.Module, inputs: Tensor) -> Tensor:
         self.eval()
         device = next(self.parameters()).device
-        return torch.cat([part(batch.to(device)) for batch in inputs.split(self.scoring_batch)]).float()
+        return torch.cat([self(batch.to(device)) for batch in inputs.split(self.scoring_batch)]).float()
 
 
 class Standardising(nn.Module):
@@ -101,6 +101,14 @@ class Standardising(nn.Module):
         return (features - self.mean) / self.deviation
 
 
+class Flattening(nn.Flatten):
+    def forward(self, input: Tensor) -> Tensor:
+        if input.requires_grad and input.ndim == 4:
+            # Or the gradient goes back in the other layout, and every layer above has to copy it.
+            input.register_hook(lambda gradient: gradient.contiguous(memory_format=torch.channels_last))
+        return input.flatten(1)
+
+
 class Whitening(nn.Conv2d):
     def __init__(self, channels: int, filters: int, size: int, stride: int) -> None:
         super().__init__(channels, filters, size, stride, bias=False)
@@ -120,7 +128,7 @@ def _build(layer: Layer, before: Shape, after: Shape) -> nn.Module:
         case Whiten():
             return Whitening(before[0], after[0], layer.size, layer.stride)
         case Conv():
-            conv = nn.Conv2d(before[0], layer.filters, layer.size, padding=layer.padding, bias=layer.bias)
+            conv = nn.Conv2d(before[0], layer.filters, layer.size, layer.stride, layer.padding, bias=layer.bias)
             if layer.start == "identity":
                 nn.init.dirac_(conv.weight.data[: before[0]])
             return conv
@@ -140,7 +148,7 @@ def _build(layer: Layer, before: Shape, after: Shape) -> nn.Module:
         case Sigmoid():
             return nn.Sigmoid()
         case Flatten():
-            return nn.Flatten()
+            return Flattening()
         case Dense():
             dense = nn.Linear(before[0], layer.units)
             if layer.start == "zero":

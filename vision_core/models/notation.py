@@ -11,7 +11,8 @@ from vision_core.models.layers import Conv, Dense, Dropout, Layer, Pool, Whiten
 # For each kind: the pattern of its settings, and an example for whoever gets it wrong.
 FORMS = {
     "conv": (
-        r"(?P<filters>\d+) k(?P<size>\d+)( p(?P<padding>\d+))?(?P<unbiased> unbiased)?( (?P<start>identity))?",
+        r"(?P<filters>\d+) k(?P<size>\d+)( p(?P<padding>\d+))?( s(?P<stride>\d+))?"
+        r"(?P<unbiased> unbiased)?( (?P<start>identity))?",
         "conv 16 k5 p2",
     ),
     "pool": (r"(?P<size>\d+)(/(?P<stride>\d+))?", "pool 3/2"),
@@ -54,7 +55,8 @@ def _parse(number: int, text: str) -> Layer:
 def _as_text(layer: Layer) -> str:
     match layer:
         case Conv():
-            extras = " unbiased" * (not layer.bias) + " identity" * (layer.start == "identity")
+            extras = f" s{layer.stride}" * (layer.stride > 1)
+            extras += " unbiased" * (not layer.bias) + " identity" * (layer.start == "identity")
             return f"conv {layer.filters} k{layer.size} p{layer.padding}{extras}"
         case Pool() | Whiten():
             return f"{layer.kind} {layer.size}/{layer.stride}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import IO, Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,6 +17,14 @@ from vision_core.models.layer_table import KINDS
 from vision_core.models.network import Network
 
 MAX_FILE_BYTES = 2**30
+# Checkpoints often note their best loss as a NumPy number, under NumPy 2's name for it or NumPy 1's.
+_SCALAR = np.float64(0).__reduce__()[0]
+NUMPY_NUMBERS: list[Any] = [
+    _SCALAR,
+    (_SCALAR, "numpy.core.multiarray.scalar"),
+    np.dtype,
+    *(type(np.dtype(kind)) for kind in ("f4", "f8", "i4", "i8")),
+]
 
 Weights = dict[str, Tensor]
 
@@ -49,10 +58,12 @@ def read_state_dict(file: IO[bytes]) -> Weights:
     file.seek(0)
     advice = "Save the weights alone, with torch.save(model.state_dict(), path)."
     try:
-        saved = torch.load(file, map_location="cpu", weights_only=True)
+        with torch.serialization.safe_globals(NUMPY_NUMBERS):
+            saved = torch.load(file, map_location="cpu", weights_only=True)
     except Exception as error:  # a broken pickle can raise nearly anything
         raise VisionLabError(
-            f"That file is damaged, or holds more than weights, such as a whole model, which could run code. {advice}"
+            "That file is damaged, was not made by torch.save, or holds more than weights, such as a whole model, "
+            f"which could run code. {advice}"
         ) from error
     inside = saved.values() if isinstance(saved, Mapping) else ()
     found: list[Weights] = [saved] if _is_state_dict(saved) else list(filter(_is_state_dict, inside))
@@ -90,7 +101,7 @@ def _is_state_dict(value: Any) -> bool:
         isinstance(value, Mapping)
         and all(isinstance(name, str) and isinstance(item, Tensor) for name, item in value.items())
         and all(item.layout == torch.strided and not (item.is_quantized or item.is_meta) for item in value.values())
-        and len(value) > 0
+        and any(item.ndim > 1 for item in value.values())
     )
 
 

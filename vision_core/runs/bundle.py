@@ -58,8 +58,11 @@ def export_bundle(run: Run, out: Path) -> Export:
     step, rows = run.outcome().step, dataset.rows.copy()
     rows["id"] = CHUNK + np.arange(len(rows))
     with workspace.scratch_folder() as scratch, workspace.drafting(out) as file:
-        write_version(scratch, 1, dataset.info.model_copy(update={"undo_to": None}), rows)
-        receipt = Receipt(files=tuple(file_names(dataset, dataset.indices())), repaired=(), skipped=(), notes=())
+        # Neither an edit's words nor a file's folders go along: they can hold a name that was changed on purpose.
+        past = {"undo_to": None, "change": dataset.info.change and "Edited"}
+        write_version(scratch, 1, dataset.info.model_copy(update=past), rows)
+        files = tuple(name.rpartition("/")[2] for name in file_names(dataset, dataset.indices()))
+        receipt = Receipt(files=files, repaired=(), skipped=(), notes=())
         workspace.write_record(receipt_path(scratch, 1), receipt)
         workspace.write_record(scratch / "run.json", record.model_copy(update={"dataset_version": 1, "follows": ""}))
         sources = {path.name: path for path in scratch.iterdir()} | _run_files(run, step)

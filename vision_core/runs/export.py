@@ -12,7 +12,8 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from vision_core import workspace
-from vision_core.data.pictures import as_image
+from vision_core.data.pictures import SUFFIXES, as_image
+from vision_core.data.sources import ARCHIVE_SUFFIX
 from vision_core.errors import VisionLabError
 from vision_core.models.example import TORCH_EXAMPLE, onnx_example
 from vision_core.runs.run import Run
@@ -70,12 +71,16 @@ def export_torch(run: Run, out: Path) -> Export:
     return Export(out, TORCH_EXAMPLE, checked)
 
 
-def require_place(out: Path) -> None:
-    """Before the work, so that a slip in the name costs no wait."""
-    if out.is_dir():
-        raise VisionLabError(f"{out} is a folder. Give the name of a file to write.")
+def require_place(out: Path) -> Path:
+    """Where to write. Asked before the work, so that a slip in the name costs no wait, and no picture."""
+    out = out.resolve() if out.is_symlink() else out
+    if out.exists() and not out.is_file():
+        raise VisionLabError(f"{out} is a folder or a device. Give the name of a file to write.")
+    if out.exists() and (out.name.lower().endswith(SUFFIXES) or ARCHIVE_SUFFIX.search(out.name)):
+        raise VisionLabError(f"{out} is a picture or an archive, and would be lost. Give a new name to write to.")
     if not out.parent.is_dir():
         raise VisionLabError(f"There is no folder {out.parent} to write {out.name} in.")
+    return out
 
 
 def _hand_over(content: bytes, load: Callable[[Path], Predict], run: Run, app: "Classifier", out: Path) -> int:

@@ -73,6 +73,11 @@ class Run:
         path = self.folder / "progress.json"
         return workspace.read_record(path, Progress) if path.exists() else Progress()
 
+    def scored_progress(self) -> Progress:
+        """Up to the last test score. Training that went on from there and was cut short is left out."""
+        seconds = self.outcome().seconds
+        return Progress(checks=tuple(check for check in self.progress().checks if check.seconds <= seconds))
+
     def dataset(self) -> Dataset:
         record = self._read()
         return open_dataset(record.dataset, record.dataset_version)

@@ -31,10 +31,11 @@ def training_script(run: Run, style: Style = "subclass") -> str:
 
     if style not in get_args(Style):
         raise VisionLabError(f"style should be 'subclass', 'sequential' or 'named'; got {style!r}.")
-    plan, trained = _plan_of(run), run.progress().checks[-1].epoch
+    plan, last = _plan_of(run), run.scored_progress().checks[-1]
+    trained = last.epoch
     blueprint, epochs = plan.blueprint, max(1, round(trained))
     note = "" if abs(epochs - trained) < 0.01 else f"  # the run made {trained:.1f}"
-    if len(plan.stages) > 1:
+    if last.stage:
         note = f"  # the run made {trained:.1f}, going on at a lower rate after it first ended"
     if plan.loaded_from:
         note = f"  # the run made {trained:.1f}, but began with loaded weights"
@@ -73,6 +74,8 @@ def script_pictures(run: Run) -> bytes:
 def write_script(run: Run, folder: str | Path, style: Style = "subclass") -> Path:
     """The script and its pictures, in `folder`. A script that is there and differs, edited perhaps, is kept."""
     script, path = training_script(run, style).encode(), Path(folder).expanduser() / script_name(run)
+    if path.parent.is_file():
+        raise VisionLabError(f"{path.parent} is a file. Give a folder to write to.")
     if path.exists() and path.read_bytes() != script:
         raise VisionLabError(f"There is already another {path}. Move it, or choose another folder.")
     path.parent.mkdir(parents=True, exist_ok=True)

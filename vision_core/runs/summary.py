@@ -57,7 +57,7 @@ def settings_in_words(run: Run) -> dict[str, str]:
     record = run.record()
     recipe, plan = record.recipe, record.plan
     assert plan
-    outcome, last = run.outcome(), run.progress().checks[-1]
+    outcome, last = run.outcome(), run.scored_progress().checks[-1]
     size, pretrained = plan.blueprint.preprocessing, plan.blueprint.pretrained
     network: str = recipe.recipe if recipe.recipe in TEXTBOOK else "Sized to the run"
     network = f"{network if recipe.layers is None else 'Your own'}: {layers_as_text(plan.blueprint.layers)}"
@@ -72,12 +72,14 @@ def settings_in_words(run: Run) -> dict[str, str]:
         else "A pretrained network"
         if pretrained
         else "Random weights",
-        "Length": f"{last.epoch:.1f} epochs, in {last.step:,} steps of {plan.batch_size} pictures",
+        "Length": f"{last.epoch:.1f} epochs, in {last.step:,} steps of {plan.batch_size} pictures"
+        + "; stopped before its end" * (record.status == "stopped"),
         "Model kept": f"From step {outcome.step:,}; validation accuracy {outcome.validation_accuracy:.1%}",
         "Optimizer": OPTIMIZERS[plan.optimizer]
         + f", momentum {plan.momentum:g}" * (plan.optimizer == "sgd")
         + f", weight decay {plan.weight_decay:g}" * bool(plan.weight_decay),
-        "Learning rate": f"{plan.learning_rate:g}; {SCHEDULES[plan.schedule].lower()}",
+        "Learning rate": f"{plan.learning_rate:g}; {SCHEDULES[plan.schedule].lower()}"
+        + f"; {plan.stages[last.stage].rate_share:g} of that when trained further" * bool(last.stage),
         "Augmentation": " and ".join(changes).capitalize() or "None",
         "Early stopping": f"After {plan.patience} checks with no improvement" if plan.patience else "Off",
         "Seed": str(plan.seed),

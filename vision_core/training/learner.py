@@ -15,7 +15,7 @@ from vision_core.models.tensor_file import pack_tensors, read_tensors, write_ten
 from vision_core.training.batches import Batches
 from vision_core.training.device import quickest
 from vision_core.training.events import Check, best_check
-from vision_core.training.inputs import Inputs, trial_inputs
+from vision_core.training.inputs import Inputs, Labelled, trial_inputs
 from vision_core.training.memory import require_memory
 from vision_core.training.optimizers import make_optimizers
 from vision_core.training.plan import Plan
@@ -31,6 +31,8 @@ class Learner:
         self.plan, self.inputs, self.device = plan, inputs, plan.hardware.device
         self.batches = Batches(*inputs.train, plan)
         self.class_weights = torch.tensor(plan.class_weights, device=self.device)
+        self.weighted = len(set(plan.class_weights)) > 1
+        self.autocast = torch.autocast(self.device, torch.bfloat16, enabled=plan.hardware.precision == "bfloat16")
 
         torch.manual_seed(plan.seed)
         self.network = Network(plan.blueprint, untrained=True).to(self.device)
@@ -40,6 +42,7 @@ class Learner:
         )
         self.network.fit_first_layer(inputs.train[0][sample])
         self.optimizers = make_optimizers(self.network, plan)
+        self.trained = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
 
         self.steps = 0
         self.checks: list[Check] = []
@@ -50,27 +53,32 @@ class Learner:
         torch.manual_seed(int(SeedSequence([self.plan.seed, self.steps]).generate_state(1)[0]))
         self.network.train()
 
-    def step(self, rate_share: float) -> Tensor:
-        """Learn from one batch. Its loss and right answers stay on the device, so a GPU never waits."""
+    def step(self, rate_share: float) -> Labelled:
+        """Learn from one batch. Its scores and labels stay on the device, so a GPU never waits."""
         pictures, labels = self.batches[self.steps]
-        with self._autocast():
+        with self.autocast:
             scores = self.network(pictures).float()
-        losses = cross_entropy(scores, labels, label_smoothing=self.plan.label_smoothing, reduction="none")
-        (losses * self.class_weights[labels]).mean().backward()
+        smoothing = self.plan.label_smoothing
+        if self.weighted:
+            losses = cross_entropy(scores, labels, label_smoothing=smoothing, reduction="none")
+            (losses * self.class_weights[labels]).mean().backward()
+        else:
+            cross_entropy(scores, labels, label_smoothing=smoothing).backward()
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = group["peak"] * rate_share
             optimizer.step()
-            optimizer.zero_grad()
+        for parameter in self.trained:
+            parameter.grad = None  # as zero_grad does, which takes longer than a tiny batch can spare
         self.steps += 1
-        return self._tally(scores.detach(), labels)
+        return scores.detach(), labels
 
     def validate(self) -> tuple[float, float, tuple[int, ...]]:
         """Loss and accuracy over every validation picture, and the guesses for the watched ones."""
         pictures, labels = self.inputs.validation
-        with self._autocast():
+        with self.autocast:
             scores = self.network.score(pictures)
-        loss, right = self._tally(scores, labels).tolist()
+        loss, right = self.tally(scores, labels)
         return loss / len(labels), right / len(labels), tuple(scores[self.inputs.watched].argmax(1).tolist())
 
     def record(self, check: Check) -> None:
@@ -83,7 +91,7 @@ class Learner:
 
     @property
     def parameters(self) -> int:
-        return sum(parameter.numel() for parameter in self.network.parameters() if parameter.requires_grad)
+        return sum(parameter.numel() for parameter in self.trained)
 
     def save(self, path: Path) -> None:
         groups = {"network": self.network.state_dict(), "best": self.best_weights}
@@ -109,13 +117,10 @@ class Learner:
         self.checks = list(checkpoint.checks)
         self.steps = self.checks[-1].step if self.checks else 0
 
-    def _autocast(self) -> torch.autocast:
-        return torch.autocast(self.device, torch.bfloat16, enabled=self.plan.hardware.precision == "bfloat16")
-
-    def _tally(self, scores: Tensor, labels: Tensor) -> Tensor:
-        # Without the smoothing, so that training and validation curves compare.
+    def tally(self, scores: Tensor, labels: Tensor) -> tuple[float, int]:
+        """The summed loss, without smoothing so that training and validation curves compare; and the right answers."""
         loss = cross_entropy(scores, labels, self.class_weights, reduction="sum")
-        return torch.stack([loss, (scores.argmax(1) == labels).sum(dtype=torch.float32)])
+        return loss.item(), int((scores.argmax(1) == labels).sum())
 
 
 def first_checkpoint(weights: dict[str, Tensor]) -> bytes:

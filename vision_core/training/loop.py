@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import torch
 
 from vision_core.training.events import Check, Tick
+from vision_core.training.inputs import Labelled
 from vision_core.training.learner import Learner
 from vision_core.training.plan import Leg
 
@@ -37,16 +38,17 @@ def train(learner: Learner, clock: Clock, should_stop: Callable[[], bool]) -> It
 
 
 class Meter:
-    """Sums one leg's losses on the device, and reads them only to report."""
+    """Keeps a leg's scores on the device, and counts them only to report."""
 
     def __init__(self, learner: Learner, leg: Leg, clock: Clock) -> None:
         self.learner, self.leg, self.clock = learner, leg, clock
         self.began = self.last_tick = clock()
         self.steps = 0
-        self.sums = torch.zeros(2, device=learner.device)
+        self.loss, self.right = 0.0, 0
+        self.uncounted: list[Labelled] = []
 
-    def add(self, tally: torch.Tensor) -> None:
-        self.sums += tally
+    def add(self, batch: Labelled) -> None:
+        self.uncounted.append(batch)
         self.steps += 1
 
     def tick_is_due(self) -> bool:
@@ -54,8 +56,10 @@ class Meter:
 
     def tick(self) -> Tick:
         plan, leg = self.learner.plan, self.leg
-        loss, right = self.sums.tolist()
-        if not math.isfinite(loss):
+        if self.uncounted:
+            loss, right = self.learner.tally(*map(torch.cat, zip(*self.uncounted, strict=True)))
+            self.loss, self.right, self.uncounted = self.loss + loss, self.right + right, []
+        if not math.isfinite(self.loss):
             raise DivergedError
         self.last_tick = now = self.clock()
         pictures = self.steps * plan.batch_size
@@ -68,8 +72,8 @@ class Meter:
             done=legs_done / plan.stages[leg.stage].legs,
             seconds_left=plan.seconds_left(leg.stage, legs_done, now, speed, self.learner.checks),
             pictures_per_second=speed,
-            train_loss=loss / pictures if pictures else None,
-            train_accuracy=right / pictures if pictures else None,
+            train_loss=self.loss / pictures if pictures else None,
+            train_accuracy=self.right / pictures if pictures else None,
         )
 
     def check(self) -> Check:

@@ -75,6 +75,7 @@ class Plan(Frozen):
     seed: int
     stages: tuple[Stage, ...]
     loaded_from: str = ""  # the name of the file that the first weights came from
+    load_notes: tuple[str, ...] = ()  # what had to be changed to suit them
 
     @property
     def steps_per_epoch(self) -> int:

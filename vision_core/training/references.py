@@ -26,7 +26,7 @@ def calibrate(
 ) -> Calibration:
     """`known` has the model's scores for the whole validation part, if those are at hand."""
     validation = dataset.indices("validation")
-    places = spread(len(validation), _affordable(plan.blueprint))
+    places = spread(len(validation), affordable_pictures(plan.blueprint))
     if known is None:
         scores = classifier.network.score(inputs_at(classifier, plan, dataset, validation[places])).cpu().numpy()
     else:
@@ -35,7 +35,7 @@ def calibrate(
 
 
 def learn_familiarity(classifier: Classifier, plan: Plan, dataset: Dataset) -> Familiarity:
-    count, validation = _affordable(plan.blueprint), dataset.indices("validation")
+    count, validation = affordable_pictures(plan.blueprint), dataset.indices("validation")
     sample = _training_sample(dataset, max(count, 2 * len(dataset.classes)))
     known, held_out = (
         look(classifier.network, inputs_at(classifier, plan, dataset, indices))[1]
@@ -56,7 +56,7 @@ def _training_sample(dataset: Dataset, count: int) -> Indices:
     return np.sort(order[replace(dataset, rows=dataset.rows[order]).showcase("train", count)])
 
 
-def _affordable(blueprint: Blueprint) -> int:
+def affordable_pictures(blueprint: Blueprint) -> int:
     work = multiplications(blueprint.layers, blueprint.layer_input)
     if blueprint.pretrained and not blueprint.pretrained.frozen:
         size = blueprint.preprocessing
