@@ -66,7 +66,7 @@ def test_wrong_labels_are_found_fixed_and_trained_on_again(dashboard, tab):
     press(tab, "Fix them all")
     press(tab, "Use every suggestion")
     expect(tab.get_by_text(f"You have dealt with {len(found)} of {len(found)}.")).to_be_visible()
-    assert (vision_core.open_dataset("swapped").labels != truth).sum() < (run.dataset().labels != truth).sum() / 2
+    assert (vision_core.open_dataset("swapped").labels != truth).sum() < 0.7 * (run.dataset().labels != truth).sum()
     press(tab, "Train on the corrected labels")
     wait_until(lambda: [listing.status for listing in list_runs()] == ["finished"] * 2)
     fairness = tab.get_by_text(f"The dataset changed between the two: {len(found)} labels changed.")

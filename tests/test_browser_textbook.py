@@ -25,6 +25,7 @@ def hub(clothes, monkeypatch):
 def choose(tab, label, option):
     tab.get_by_role("combobox", name=label).fill(option)
     tab.keyboard.press("Enter")
+    tab.keyboard.press("Tab")
 
 
 def test_from_a_download_through_own_layers_to_a_script_and_back(hub, dashboard, tab, tmp_path):

@@ -18,7 +18,7 @@ from vision_core.runs import insight
 
 # The picture's shape, the layers or a recipe's settings, and the kind and shape of the first filters.
 MODELS = {
-    "automatic": ((28, 28, 1), {"epochs": 4}, "whitening", (32, 4, 4, 1)),
+    "automatic": ((28, 28, 1), {"epochs": 4}, "whitening", (18, 3, 3, 1)),
     "one dense layer": ((20, 32, 3), "flatten", "classes", (3, 20, 32, 3)),
     "dense after pooling": ((32, 24, 1), "pool 2, flatten, dense 32, relu", "units", (32, 16, 12, 1)),
     "sigmoid": ((24, 36, 3), "conv 6 k3, sigmoid, pool 4, flatten", "convolution", (6, 3, 3, 3)),
@@ -34,7 +34,7 @@ def test_every_kind_of_model_opens_up_and_its_heat_lies_on_the_object(kind, requ
     if pretrained := filter_kind == "patches":
         request.getfixturevalue("weights")
     centres = store_scenes("scenes", 36 if pretrained else 240, *shape)
-    plain = {"recipe": "scratch", "layers": how, "epochs": 10, "batch_size": 32, "learning_rate": 0.01, "shift": 0}
+    plain = {"recipe": "scratch", "layers": how, "epochs": 16, "batch_size": 32, "learning_rate": 0.01, "shift": 0}
     run = vision_core.train("scenes", **(how if isinstance(how, dict) else plain))
     probe, dataset = Probe(run.classifier()), run.dataset()
     rows = model_rows(probe.blueprint)

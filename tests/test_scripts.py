@@ -69,7 +69,6 @@ def eigh_with_settled_signs(matrix, eigh=torch.linalg.eigh):
 def test_a_script_takes_the_very_steps_of_its_run(few, tmp_path, monkeypatch, style, settings):
     # With all pictures in one batch, their order cannot matter.
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    monkeypatch.setattr("vision_core.training.scratch.WIDTHS", ((32, 32),))
     monkeypatch.setattr(torch.linalg, "eigh", eigh_with_settled_signs)
     run = vision_core.train(few, epochs=4, batch_size=40, shift=0, seed=3, device="cpu", **settings)
     assert run.outcome().step > 1

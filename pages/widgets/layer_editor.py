@@ -143,13 +143,24 @@ def _moves(layers: Layers, place: int, save: Save) -> None:
 
 def _adder(layers: Layers, save: Save) -> None:
     choices = {KINDS[layer.kind][0]: layer for layer in parse_layers(", ".join(NEW))}
-    places = {f"Layer {place} ({KINDS[layer.kind][0]})": place for place, layer in enumerate(layers, 1)}
-    places = {"The picture": 0} | places
+    places = ["The picture", *(f"Layer {place} ({KINDS[layer.kind][0]})" for place, layer in enumerate(layers, 1))]
+    kinds = [layer.kind for layer in layers]
+
+    def usual_place(name: str) -> int:
+        """A layer for pictures most likely belongs before Flatten, and any other at the end."""
+        early = choices[name].kind in ("conv", "pool", "norm") and "flatten" in kinds
+        return kinds.index("flatten") if early else len(layers)
+
+    def place_key(name: str) -> str:
+        return f"new-place-{name}-{'-'.join(kinds)}"
+
+    def add() -> None:
+        # Read at the click, which can come before the page has caught up with the choice.
+        name = st.session_state["new-layer"]
+        place = places.index(st.session_state.get(place_key(name), places[usual_place(name)]))
+        save((*layers[:place], choices[name], *layers[place:]))
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        new = choices[st.selectbox("New layer", choices, key="new-layer", width=200)]
-        # A layer for pictures most likely belongs before Flatten, and any other at the end.
-        kinds = [layer.kind for layer in layers]
-        early = new.kind in ("conv", "pool", "norm") and "flatten" in kinds
-        place = places[st.selectbox("After", places, kinds.index("flatten") if early else len(layers), width=240)]
-        added = (*layers[:place], new, *layers[place:])
-        st.button("Add layer", icon=":material/add:", on_click=save, args=(added,), disabled=len(added) > MAX_LAYERS)
+        name = st.selectbox("New layer", choices, key="new-layer", width=200)
+        st.selectbox("After", places, usual_place(name), key=place_key(name), width=240)
+        st.button("Add layer", icon=":material/add:", on_click=add, disabled=len(layers) >= MAX_LAYERS)

@@ -94,7 +94,7 @@ def _augmentation(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
             recipe.MAX_SHIFT,
             value=None,
             placeholder="Automatic",
-            help="Each picture moves by up to this much. Only From scratch shifts by itself, from 3 epochs up.",
+            help="Each picture moves by up to this much. Only From scratch shifts by itself, from 8 epochs up.",
             key="shift",
             persist_state="session",
             width=220,

@@ -40,10 +40,10 @@ def outvoted(features: Vectors, labels: Indices, groups: Indices, report: Report
 
 
 def _depths(blueprint: Blueprint) -> list[int]:
-    """Layers whose input has had little chance to be bent by wrong labels: the last convolution, the first dense."""
+    """Layers whose input has had little chance to be bent by wrong labels: convolution 2 (or 1), dense 1."""
     kinds = [layer.kind for layer in blueprint.layers]
     convolutions = [depth for depth, kind in enumerate(kinds) if kind == "conv"]
-    return [*convolutions[-1:], kinds.index("dense")]
+    return [*convolutions[:2][-1:], kinds.index("dense")]
 
 
 def _vote(

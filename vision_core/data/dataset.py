@@ -95,10 +95,14 @@ class Dataset:
 
     def pictures(self, indices: Indices) -> Pixels:
         chunks, places = np.divmod(self.ids[indices], CHUNK)
+        # Mapped anew each time, so that a pass over a large dataset does not pile up in memory.
+        files = {
+            chunk: workspace.read_array(pixels_path(self.folder, chunk), mapped=True) for chunk in np.unique(chunks)
+        }
+        if len(files) == 1:
+            return np.asarray(files[chunks[0]]).take(places, axis=0)
         pictures = np.empty((len(places), *self.shape), np.uint8)
-        for chunk in np.unique(chunks):
-            # Mapped anew each time, so that a pass over a large dataset does not pile up in memory.
-            pixels = workspace.read_array(pixels_path(self.folder, chunk), mapped=True)
+        for chunk, pixels in files.items():
             pictures[chunks == chunk] = pixels[places[chunks == chunk]]
         return pictures
 

@@ -1,5 +1,6 @@
 """All the runs in the workspace: making, finding and listing them."""
 
+import os
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -30,6 +31,10 @@ class Listing:
     @property
     def status(self) -> Status:
         return self.record.status if self.record else "failed"
+
+
+# The last list, by the state of each record's file, so that a click does not read a thousand records again.
+_known: dict[tuple[object, ...], Listing] = {}
 
 
 def draft_run(dataset_name: str, recipe: Recipe, name: str = "", version: int | None = None) -> RunRecord:
@@ -88,18 +93,17 @@ def open_run(run_id: str) -> Run:
 
 def list_runs() -> list[Listing]:
     """Newest first."""
-    listings = []
-    for folder in runs_folder().glob("*"):
-        if RUN_ID.fullmatch(folder.name):
-            run = Run(folder.name)
-            with suppress(VisionLabError):  # deleted while the list was read
-                try:
-                    listings.append(Listing(run, run.record()))
-                except DamagedError as error:
-                    listings.append(Listing(run, None, str(error)))
+    global _known
+    folder, found = runs_folder(), {}
+    for name in filter(RUN_ID.fullmatch, os.listdir(folder) if folder.exists() else ()):  # noqa: PTH208
+        with suppress(VisionLabError):  # deleted while the list was read
+            stamp = _stamp(f"{folder}/{name}/run.json")
+            known = _known.get(stamp)
+            found[stamp] = known if known and known.record and known.status not in ACTIVE else _listing(Run(name))
+    _known = found
     # An id tells the time to the second; the record tells the rest.
     return sorted(
-        listings,
+        found.values(),
         key=lambda item: (item.run.id[:-5], item.record.created.timestamp() if item.record else 0),
         reverse=True,
     )
@@ -136,6 +140,20 @@ def adopt_run(record: RunRecord, files: Callable[[Run], dict[Path, Path]]) -> Ru
             source.replace(folder / place.name)
         workspace.write_record(folder / "run.json", record)
     return run
+
+
+def _listing(run: Run) -> Listing:
+    try:
+        return Listing(run, run.record())
+    except DamagedError as error:
+        return Listing(run, None, str(error))
+
+
+def _stamp(path: str) -> tuple[object, ...]:
+    with suppress(OSError):
+        state = os.stat(path)  # noqa: PTH116
+        return path, state.st_ino, state.st_mtime_ns, state.st_size
+    return (path,)
 
 
 def _unused(record: RunRecord) -> Run:

@@ -1,10 +1,13 @@
 """A network in training: one step, one validation pass, and all that a checkpoint must hold."""
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 from numpy.random import SeedSequence
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -78,8 +81,12 @@ class Learner:
         pictures, labels = self.inputs.validation
         with self.autocast:
             scores = self.network.score(pictures)
-        loss, right = self.tally(scores, labels)
-        return loss / len(labels), right / len(labels), tuple(scores[self.inputs.watched].argmax(1).tolist())
+        losses, right = self.tally(scores, labels)
+        return (
+            float(losses.min()) / len(labels),
+            right / len(labels),
+            tuple(scores[self.inputs.watched].argmax(1).tolist()),
+        )
 
     def record(self, check: Check) -> None:
         self.checks.append(check)
@@ -117,10 +124,14 @@ class Learner:
         self.checks = list(checkpoint.checks)
         self.steps = self.checks[-1].step if self.checks else 0
 
-    def tally(self, scores: Tensor, labels: Tensor) -> tuple[float, int]:
-        """The summed loss, without smoothing so that training and validation curves compare; and the right answers."""
-        loss = cross_entropy(scores, labels, self.class_weights, reduction="sum")
-        return loss.item(), int((scores.argmax(1) == labels).sum())
+    def tally(self, scores: Tensor, labels: Tensor) -> tuple[NDArray[np.float64], int]:
+        """The summed loss at each sharpening, and the right answers.
+
+        It is without smoothing, so that training and validation curves compare.
+        """
+        loss = partial(cross_entropy, target=labels, weight=self.class_weights, reduction="sum")
+        losses = [loss(factor * scores).item() for factor in self.plan.sharpenings]
+        return np.array(losses), int((scores.argmax(1) == labels).sum())
 
 
 def first_checkpoint(weights: dict[str, Tensor]) -> bytes:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 
+import numpy as np
 import torch
 
 from vision_core.training.events import Check, Tick
@@ -44,7 +45,7 @@ class Meter:
         self.learner, self.leg, self.clock = learner, leg, clock
         self.began = self.last_tick = clock()
         self.steps = 0
-        self.loss, self.right = 0.0, 0
+        self.losses, self.right = np.zeros(len(learner.plan.sharpenings)), 0
         self.uncounted: list[Labelled] = []
 
     def add(self, batch: Labelled) -> None:
@@ -57,9 +58,9 @@ class Meter:
     def tick(self) -> Tick:
         plan, leg = self.learner.plan, self.leg
         if self.uncounted:
-            loss, right = self.learner.tally(*map(torch.cat, zip(*self.uncounted, strict=True)))
-            self.loss, self.right, self.uncounted = self.loss + loss, self.right + right, []
-        if not math.isfinite(self.loss):
+            losses, right = self.learner.tally(*map(torch.cat, zip(*self.uncounted, strict=True)))
+            self.losses, self.right, self.uncounted = self.losses + losses, self.right + right, []
+        if not math.isfinite(loss := float(self.losses.min())):
             raise DivergedError
         self.last_tick = now = self.clock()
         pictures = self.steps * plan.batch_size
@@ -72,7 +73,7 @@ class Meter:
             done=legs_done / plan.stages[leg.stage].legs,
             seconds_left=plan.seconds_left(leg.stage, legs_done, now, speed, self.learner.checks),
             pictures_per_second=speed,
-            train_loss=self.loss / pictures if pictures else None,
+            train_loss=loss / pictures if pictures else None,
             train_accuracy=self.right / pictures if pictures else None,
         )
 

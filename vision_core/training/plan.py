@@ -23,6 +23,7 @@ from vision_core.workspace import Frozen
 Device = Literal["cuda", "mps", "cpu"]  # in order of preference
 
 FIRST_TIMED_STEPS = 3
+FIRST_LEG_CAUTION = 0.7
 MOST_LEGS = 200
 LEAST_LEG_STEPS = 10
 CHECKS_PER_SECOND = 3
@@ -68,6 +69,9 @@ class Plan(Frozen):
     schedule: Schedule
     batch_size: int
     label_smoothing: float
+    # Smoothing damps a model's confidence, by an amount that drifts during a run and would decide which check has the
+    # lowest loss. So a loss is measured with the scores multiplied by whichever of these gives the least.
+    sharpenings: tuple[float, ...] = (1.0,)
     class_weights: tuple[float, ...]
     shift: int
     mirror: bool
@@ -125,13 +129,17 @@ class Plan(Frozen):
         )
         return self.model_copy(update={"stages": (*self.stages, stage)})
 
-    def with_seconds(self, seconds: float, pictures_seen: float) -> Self:
-        """This plan with one timed stage, in which about `pictures_seen` pictures are expected."""
+    def with_seconds(self, seconds: float, pictures_seen: float, *, measured: bool = False) -> Self:
+        """This plan with one timed stage, in which about `pictures_seen` pictures are expected.
+
+        Only if that was `measured` does it size the first leg. Otherwise a short one measures the speed.
+        """
         legs = min(
             affordable_checks(pictures_seen, self.validation_pictures),
             max(4, round(CHECKS_PER_SECOND * seconds)),
         )
-        return self.model_copy(update={"stages": (Stage(legs=legs, seconds=seconds),)})
+        first = (max(1, round(FIRST_LEG_CAUTION * pictures_seen / legs / self.batch_size)),) if measured else ()
+        return self.model_copy(update={"stages": (Stage(legs=legs, steps=first, seconds=seconds),)})
 
     def as_run(self, checks: Sequence[Check]) -> Self:
         """This plan with the steps that the clock chose written down."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from vision_core.models.ink import LARGEST_FRAME, Ink
 from vision_core.models.layers import (
     Conv,
     Dense,
+    Dropout,
     Flatten,
     Layer,
     Norm,
@@ -25,67 +27,82 @@ from vision_core.training.plan import Hardware, Plan, draft_plan
 from vision_core.training.recipe import DEFAULT_SECONDS, OptimizerName, Recipe
 
 LEARNING_RATES: dict[OptimizerName, float] = {"muon": 0.1, "adam": 0.003, "sgd": 0.02}
-# Work is best split between a larger network and a longer run: the network's multiplications
-# a picture grow in step with the number of pictures it will see.
-MULTIPLICATIONS_PER_PICTURE_SEEN = 30
-# Widths of the convolutions, smallest network first.
-WIDTHS = (
-    (32, 64),
-    (32, 64, 64),
-    (48, 96, 96),
-    (64, 128, 128),
-    (64, 128, 128, 128),
-    (96, 192, 192, 192),
-    (128, 256, 256, 256),
+
+
+@dataclass(frozen=True)
+class Design:
+    widths: tuple[int, ...]  # of the convolutions
+    whitening_stride: int = 1
+    strided: bool = True  # the first convolution skips every other place, where pooling would look at them all
+    dropout: float = 0.2
+
+
+# Smallest first.
+DESIGNS = (
+    Design((32, 32, 64), whitening_stride=2, dropout=0),
+    Design((32, 64, 64), whitening_stride=2, dropout=0),
+    Design((32, 32, 64, 64)),
+    Design((32, 64, 96, 128)),
+    Design((32, 64, 128, 128), strided=False),
+    Design((64, 128, 192, 256), strided=False),
+    Design((96, 192, 256, 384), strided=False),
 )
+# A larger network pays only if there is time for it to see this many pictures, or one for so many of its
+# multiplications, whichever is more.
+LEAST_PICTURES_SEEN = 140_000
+MULTIPLICATIONS_PER_PICTURE_SEEN = 80
+# What a step spends on a pixel apart from multiplying, in multiplications' worth of time.
+PIXEL_COST = 1000
+# Shifting guards against memorising, and little is memorised in fewer epochs than this.
+SHIFT_FROM_EPOCHS = 8
 # Larger pictures are shrunk to this: from scratch, time is better spent on more passes than on more pixels.
 LARGEST_AREA = 64 * 64
 LARGEST_BATCH = 256
-TRIAL_PICTURES = 40_000  # the machine's speed is measured on the network that suits this many
+MIDDLING = DESIGNS[1]  # the machine's speed is measured on it, and a user's own layers start from it
 
 
 def scratch_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Callable[[Plan], float]) -> Plan:
-    preprocessing = scratch_preprocessing(dataset)
-    picture = (dataset.shape[2], preprocessing.height, preprocessing.width)
+    trial = scratch_blueprint(recipe, dataset)
+    picture, last = trial.layer_input, trial.layers[-1]
     train, optimizer = len(dataset.indices("train")), recipe.optimizer or usual_optimizer(recipe.layers)
+    networks = [(*_layers(design, picture), last) for design in DESIGNS] if recipe.layers is None else [trial.layers]
 
-    def plan_for(pictures_seen: float) -> Plan:
+    def plan_for(layers: tuple[Layer, ...], pictures_seen: float) -> Plan:
         return draft_plan(
             recipe,
             dataset,
             hardware,
-            scratch_blueprint(recipe, dataset, pictures_seen, preprocessing),
+            trial.model_copy(update={"layers": layers}),
             optimizer,
             learning_rate=LEARNING_RATES[optimizer],
-            batch_size=LARGEST_BATCH if pictures_seen > 40_000 else 128 if pictures_seen > 8_000 else 32,
-            shift=_shift(pictures_seen / train, picture),
+            batch_size=LARGEST_BATCH if pictures_seen > 30_000 else 128 if pictures_seen > 8_000 else 32,
+            sharpenings=(1.0, 1.2, 1.4, 1.65, 2.0),
+            shift=usual_shift(*picture[1:]) if pictures_seen >= SHIFT_FROM_EPOCHS * train else 0,
         )
 
-    if recipe.epochs:
-        return plan_for(recipe.epochs * train).with_epochs(recipe.epochs)
+    def cost(layers: tuple[Layer, ...]) -> int:
+        return multiplications(layers, picture) + PIXEL_COST * math.prod(picture[1:])
 
     seconds = recipe.seconds or DEFAULT_SECONDS
-    trial = plan_for(TRIAL_PICTURES)
-    work = seconds * speed(trial) * multiplications(trial.blueprint.layers, picture)
-    pictures_seen = math.sqrt(work / MULTIPLICATIONS_PER_PICTURE_SEEN)
-    # Large pictures make even the smallest network dearer than the rule would like.
-    affordable = work / multiplications(plan_for(1).blueprint.layers, picture)
-    pictures_seen = min(pictures_seen, affordable) if recipe.layers is None else affordable
-    return plan_for(pictures_seen).with_seconds(seconds, pictures_seen)
+    work = 0 if recipe.epochs else seconds * speed(plan_for(trial.layers, LEAST_PICTURES_SEEN)) * cost(trial.layers)
+    seen = {layers: recipe.epochs * train if recipe.epochs else work / cost(layers) for layers in networks}
+    worthwhile = [
+        layers
+        for layers in networks
+        if seen[layers] >= max(LEAST_PICTURES_SEEN, multiplications(layers, picture) / MULTIPLICATIONS_PER_PICTURE_SEEN)
+    ]
+    chosen = worthwhile[-1] if worthwhile else networks[0]
+    plan = plan_for(chosen, seen[chosen])
+    return plan.with_epochs(recipe.epochs) if recipe.epochs else plan.with_seconds(seconds, seen[chosen], measured=True)
 
 
-def scratch_blueprint(
-    recipe: Recipe, dataset: Dataset, pictures_seen: float = TRIAL_PICTURES, preprocessing: Preprocessing | None = None
-) -> Blueprint:
-    preprocessing = preprocessing or scratch_preprocessing(dataset)
+def scratch_blueprint(recipe: Recipe, dataset: Dataset) -> Blueprint:
+    """With the user's own layers, or else the middling network."""
+    preprocessing = scratch_preprocessing(dataset)
     picture = (dataset.shape[2], preprocessing.height, preprocessing.width)
-    last, wanted = Dense(units=len(dataset.classes), start="zero"), MULTIPLICATIONS_PER_PICTURE_SEEN * pictures_seen
-    if recipe.layers is None:
-        networks = [(*_layers(widths, picture), last) for widths in WIDTHS]
-        layers = min(networks, key=lambda network: abs(math.log(multiplications(network, picture) / wanted)))
-    else:
-        layers = (*recipe.layers, last)
-    return Blueprint(classes=dataset.classes, preprocessing=preprocessing, layers=layers)
+    layers = _layers(MIDDLING, picture) if recipe.layers is None else recipe.layers
+    last = Dense(units=len(dataset.classes), start="zero")
+    return Blueprint(classes=dataset.classes, preprocessing=preprocessing, layers=(*layers, last))
 
 
 def usual_optimizer(layers: tuple[Layer, ...] | None) -> OptimizerName:
@@ -95,11 +112,6 @@ def usual_optimizer(layers: tuple[Layer, ...] | None) -> OptimizerName:
 
 def usual_shift(height: int, width: int) -> int:
     return max(1, round(min(height, width) / 24))
-
-
-def _shift(epochs: float, picture: Shape) -> int:
-    # Shifting guards against memorising, and nothing is memorised in the first few epochs.
-    return usual_shift(*picture[1:]) if epochs >= 3 else 0
 
 
 def scratch_preprocessing(dataset: Dataset) -> Preprocessing:
@@ -124,22 +136,30 @@ def ink_of(dataset: Dataset) -> Ink | None:
     return Ink.of(dataset.pictures(dataset.showcase("train", 256))) if small else None
 
 
-def _layers(widths: tuple[int, ...], picture: Shape) -> tuple[Layer, ...]:
+def _layers(design: Design, picture: Shape) -> tuple[Layer, ...]:
     channels, *sides = picture
     # Colour patches are smaller, which keeps the number of whitening filters about the same.
-    size = min(4 if channels == 1 else 2, *sides)
-    layers: list[Layer] = [Whiten(size=size, stride=2), Relu()]
+    size = min(3 if channels == 1 else 2, *sides)
+    layers: list[Layer] = [Whiten(size=size, stride=design.whitening_stride), Relu()]
+
+    def sides_now() -> tuple[int, int]:
+        shortest, longest = sorted(shapes(layers, picture)[-1][1:])
+        return shortest, longest
 
     def pool_down_to(side: int, most: int) -> None:
-        longest, shortest = sorted(shapes(layers, picture)[-1][1:], reverse=True)
-        factor = min(math.ceil(longest / (side + 0.99)), shortest, most)
-        if factor > 1:
+        shortest, longest = sides_now()
+        if (factor := min(math.ceil(longest / (side + 0.99)), shortest, most)) > 1:
             layers.append(Pool(size=factor, stride=factor))
 
-    for width in widths:
-        layers.append(Conv(filters=width, bias=False, start="identity"))
+    for depth, width in enumerate(design.widths):
+        shortest, longest = sides_now()
+        # The first and the last go without padding, which spares them a third to a half of their work.
+        padding = int(0 < depth < len(design.widths) - 1 or shortest < 5)
+        stride = 2 if depth == 0 and design.strided and longest > 8 else 1
+        layers.append(Conv(filters=width, padding=padding, stride=stride, bias=False, start="identity"))
         # Pooling before the normalisation and the ReLU leaves them a quarter of the work.
-        pool_down_to(8, most=2)
+        if stride == 1:
+            pool_down_to(8, most=2)
         layers += [Norm(), Relu()]
-    pool_down_to(4, most=max(sides))
-    return (*layers, Flatten())
+    pool_down_to(6, most=max(sides))
+    return (*layers, Flatten(), *[Dropout(share=design.dropout)] * bool(design.dropout))

@@ -131,7 +131,7 @@ def textbook_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: C
         class_weights=(1.0,) * len(dataset.classes),
     )
     if recipe.seconds:
-        return plan.with_seconds(recipe.seconds, recipe.seconds * speed(plan))
+        return plan.with_seconds(recipe.seconds, recipe.seconds * speed(plan), measured=True)
     return plan.with_epochs(recipe.epochs or book.epochs)
 
 
