@@ -71,6 +71,7 @@ def measure(title: str, run: Run, own: Path, outsiders: dict[str, Path], scratch
     files = [os.path.relpath(row["file"], own) for row in rows]
     for kind in ("onnx", "torch"):
         model, example, began = scratch / "model", scratch / "example.py", time.perf_counter()
+        example.unlink(missing_ok=True)
         export = [*VISION_LAB, "export", run.id, "--format", kind, "--out", model, "--example", example]
         subprocess.run(export, check=True, stdout=subprocess.DEVNULL)
         seconds = time.perf_counter() - began

@@ -57,8 +57,11 @@ def time_to_accuracy() -> None:
 
 
 def same_recipe_faster(epochs: int = 1) -> None:
+    # torch has two libraries for it, and which is quicker depends on the processor.
     matrix = torch.ones(2048, 2048)
-    peak = 2 * 2048**3 / quickest(lambda: matrix @ matrix, "cpu", tries=10) / 1e9
+    blocked = matrix.to_mkldnn()
+    products = (lambda: matrix @ matrix, lambda: torch.nn.functional.linear(blocked, blocked))
+    peak = 2 * 2048**3 / min(quickest(product, "cpu", tries=10) for product in products) / 1e9
     print(f"Matrix-product peak in float32: {peak:.0f} GFLOP/s")
     print("| Recipe | Plain loop | Vision Lab | Times as fast | GFLOP/s | Of the peak |")
     ratios = []

@@ -2,11 +2,13 @@
 
 import io
 import runpy
+from contextlib import suppress
 
 import pytest
 import torch
 from dashboard import SCORED, press, visit, wait_until
 from mirror import hub_files, serving
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from vision_core import list_runs
@@ -23,9 +25,17 @@ def hub(clothes, monkeypatch):
 
 
 def choose(tab, label, option):
-    tab.get_by_role("combobox", name=label).fill(option)
-    tab.keyboard.press("Enter")
-    tab.keyboard.press("Tab")
+    box, wanted = tab.get_by_role("combobox", name=label), tab.get_by_role("option", name=option, exact=True)
+
+    def picked():
+        # The list closes when the page scrolls or settles under it.
+        with suppress(PlaywrightTimeout):
+            if not wanted.count():
+                box.click()
+            wanted.click(timeout=1500)
+            return True
+
+    wait_until(picked)
 
 
 def test_from_a_download_through_own_layers_to_a_script_and_back(hub, dashboard, tab, tmp_path):

@@ -12,7 +12,7 @@ from mirror import hub_files, parquet, serving
 from test_packed_sets import idx_bytes, python_2_batch
 from torchvision import datasets
 
-from vision_core import VisionLabError, dataset_names, import_dataset, open_dataset
+from vision_core import VisionLabError, dataset_names, import_dataset, open_dataset, train
 from vision_core.data import fetching
 from vision_core.data.classics import CIFAR, CLASSICS, FASHION, MNIST
 from vision_core.data.downloads import download_classic, official_files
@@ -114,6 +114,19 @@ def test_a_cancelled_download_leaves_nothing(server, home):
     with pytest.raises(Cancelled):
         download_classic(FASHION, cancel)
     assert nothing_is_left(home)
+
+
+def test_training_on_a_classic_downloads_it_first(server):
+    server.files = hub_files(MNIST, *sample(MNIST), MNIST.classes)
+    with pytest.raises(VisionLabError, match="epochs should be"):
+        train("mnist", epochs=0)
+    assert "mnist" not in dataset_names()
+    assert train("mnist", recipe="small-mlp", epochs=1).scores().count == 100
+
+
+def test_named_parquet_labels_are_in_the_order_of_the_alphabet(tmp_path):
+    files = {"train.parquet": parquet(sample(MNIST)[0], ["zebra", "ox", "cat"] * 100)}
+    assert import_dataset(as_folder(files, tmp_path / "files"), "named").classes == ("cat", "ox", "zebra")
 
 
 def test_parquet_files_fetched_by_hand_import(tmp_path):

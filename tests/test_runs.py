@@ -213,3 +213,12 @@ vision_core.summarise(vision_core.open_run({run.id!r}))
 sys.exit("torch" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_list_of_runs_follows_every_change(small):
+    run = vision_core.train(small, epochs=1)
+    for name in ("one", "two", "six"):
+        run.rename(name)
+        assert [listing.record.name for listing in vision_core.list_runs()] == [name]
+    (run.folder / "run.json").write_text("{")
+    assert vision_core.list_runs()[0].problem

@@ -1,6 +1,7 @@
 """Generated training scripts, and weights that come back from a tutorial."""
 
 import io
+import json
 import re
 import runpy
 import subprocess
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 from made_up import store
+from test_predicting import command  # noqa: F401
 from torch import nn
 
 import vision_core
@@ -219,3 +221,31 @@ def test_no_code_in_a_file_of_weights_is_run(small, tmp_path):
     with pytest.raises(VisionLabError, match="could run code"):
         load(small, {"weight": Touch()}, recipe="small-mlp")
     assert not (tmp_path / "touched").exists()
+
+
+def test_the_commands_go_from_own_layers_to_a_script_and_back(small, command, tmp_path):  # noqa: F811
+    def succeed(*arguments):
+        status, output, errors = command(*arguments, "--json")
+        assert status == 0, errors
+        return json.loads(output.splitlines()[-1])
+
+    network = "--recipe", "small-mlp", "--layers", "conv 4 k3 s2, relu, flatten"
+    run = succeed("train", small, *network, "--epochs", 2, "--optimizer", "sgd", "--learning-rate", 0.05)
+    runpy.run_path(succeed("code", run["run"], "--out", tmp_path, "--style", "named")["file"], run_name="__main__")
+    loaded = succeed("load", tmp_path / f"weights-{run['run']}.pt", "--dataset", small, *network)
+    assert (loaded["parameters"], loaded["plan"]["loaded_from"]) == (40 + 6770, f"weights-{run['run']}.pt")
+    succeed("export", loaded["run"], "--format", "bundle", "--out", tmp_path / "bundle")
+    assert succeed("open", tmp_path / "bundle") == loaded
+    succeed("export", loaded["run"], "--format", "report", "--out", tmp_path / "report")
+    assert "weights that were trained elsewhere" in (tmp_path / "report").read_text(encoding="utf-8")
+
+
+def test_a_script_is_of_the_scored_model_and_not_of_training_that_was_cut_short(small):
+    def interrupt(event):
+        if getattr(event, "epoch", 0) > 3:
+            raise KeyboardInterrupt
+
+    run = vision_core.train(small, recipe="small-mlp", epochs=1)
+    with pytest.raises(KeyboardInterrupt):
+        vision_core.resume(run.id, epochs=8, on_progress=interrupt)
+    assert "EPOCHS = 1\n" in training_script(run)

@@ -28,6 +28,7 @@ Result = TypeVar("Result")
 SAMPLE = 101
 # A thread is handed this much at a time: tiny pictures one by one would cost more to pass than to decode.
 TASK_PICTURES, TASK_BYTES = 64, 2**20
+TINY_BYTES = 4096
 SPARE_DISK_BYTES = 50 * 2**20
 NOTHING_READABLE = "None of the pictures could be read: they are damaged, empty or not pictures."
 
@@ -123,6 +124,10 @@ def in_threads(
     # Pillow lets go of the interpreter while it decodes, so threads use every core.
     with ThreadPoolExecutor(threads) as pool:
         for task in _tasks(loads):
+            # Tiny files are mostly work for the interpreter, which threads would only fight over.
+            if not pending and all(isinstance(content, bytes) and len(content) < TINY_BYTES for content in task):
+                yield from map(attempt, task)
+                continue
             pending.append(pool.submit(lambda task: list(map(attempt, task)), task))
             # An outsized file is finished before the next is read.
             huge = any(isinstance(content, bytes) and len(content) > 32 * TASK_BYTES for content in task)

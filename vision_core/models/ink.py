@@ -47,8 +47,7 @@ def read_mark(content: bytes, frame: Frame, ink: Ink) -> Pixels:
     with opened(io.BytesIO(content)) as image:
         height, width = upright_size(image)
     # One of the dataset's own kind is left alone, so that it gets the answer that Results shows.
-    in_place = _is_in_place(picture[..., 0] > 127, ink)
-    if is_on_black(picture) and ((height, width) == picture.shape[:2] or in_place):
+    if is_on_black(picture) and ((height, width) == picture.shape[:2] or _is_in_place(picture[..., 0] > 127, ink)):
         return picture
     scale = PAGE_SIDE / max(height, width)
     page = Frame(height=max(1, round(height * scale)), width=max(1, round(width * scale)), channels=1, fit="stretch")
@@ -111,7 +110,7 @@ def _is_in_place(mark: np.ndarray, ink: Ink) -> bool:
 
 
 def is_on_black(picture: Pixels) -> bool:
-    return bool(np.median(_border(picture[..., 0])) < 10)
+    return bool(2 * np.count_nonzero((border := _border(picture[..., 0])) < 10) > len(border))
 
 
 def _border(grey: np.ndarray) -> np.ndarray:

@@ -9,11 +9,12 @@ from vision_core.training.planner import make_plan
 from vision_core.training.pretrained import pretrained_seconds
 from vision_core.training.recipe import Recipe
 
-# Fitted to the textbook recipes on a CPU. Costs other than the first are in multiplications' worth of time.
-SECONDS_PER_LAYER = 40e-6
-COST_OF_MULTIPLICATION = 1.2
-COST_OF_RESPONSE = 120
-COST_OF_WEIGHT = 120
+# Fitted to the textbook recipes on a CPU. Costs are in the time of one multiplication in a matrix product.
+SECONDS_PER_STEP = 300e-6
+SECONDS_PER_LAYER = 20e-6
+COST_OF_MULTIPLICATION = 0.85
+COST_OF_RESPONSE = 10
+COST_OF_WEIGHT = 50
 
 
 def estimate_seconds(recipe: Recipe, dataset: Dataset, hardware: Hardware) -> float:
@@ -33,7 +34,7 @@ def step_seconds(plan: Plan) -> float:
     weights = sum(parameter_counts(layers, plan.blueprint.layer_input))
     # The way back through a network costs twice the way forward.
     cost = 3 * plan.batch_size * _picture_cost(plan) + COST_OF_WEIGHT * weights
-    return SECONDS_PER_LAYER * len(layers) + cost / _speed(plan)
+    return SECONDS_PER_STEP + SECONDS_PER_LAYER * len(layers) + cost / _speed(plan)
 
 
 def _picture_cost(plan: Plan) -> float:
