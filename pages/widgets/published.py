@@ -21,7 +21,7 @@ def beside_the_tutorial(record: RunRecord, dataset: Dataset, scores: Scores) -> 
     if not (found := published(record.recipe, record.plan, dataset)):
         return
     differences = (*found.differences, *["an early stop"] * (record.status != "finished"))
-    caption = f"Unlike the tutorial, this run had {', '.join(differences)}." if differences else None
+    caption = f"Unlike the tutorial, this run had {' and '.join(differences)}." if differences else None
     with st.card("Beside the tutorial", caption=caption):
         sentence = "The tutorial reports <b>{}</b> for {} on {}. Yours scored <b>{}</b>."
         text.say(

@@ -29,7 +29,7 @@ def choose_recipe(dataset: Dataset) -> tuple[RecipeName, float | None]:
     if "recipe-key" not in st.session_state and (linked in WAYS or linked in TEXTBOOK):
         st.session_state.update({key: "textbook", "textbook": linked} if linked in TEXTBOOK else {key: linked})
     # Other pictures suggest another way to learn, but must not take away a network that is being built.
-    building = st.session_state.get("building", False)
+    building = st.session_state.get("building", "layers" in st.query_params)
     if building and st.session_state.get("recipe-key", key) != key and "layers" in st.query_params:
         st.session_state[key] = "textbook" if linked in TEXTBOOK else "scratch"
     st.session_state.setdefault(key, usual)
