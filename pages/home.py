@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from pages.widgets import selection, text
+from pages.widgets import selection, text, visitor
 from pages.widgets.chart import preload_charts
 from pages.widgets.gallery import examples
 from pages.widgets.navigation import go_to, link
 from pages.widgets.run_controls import first_model_button, watch
 from pages.widgets.shared_runs import shared_run_opener
-from vision_core import list_runs, open_dataset
+from vision_core import open_dataset
 from vision_core.data.catalog import FIRST_DATASET
 from vision_core.runs.records import ACTIVE
 
@@ -47,7 +47,7 @@ with st.grid(3, min_column_width=200):
             st.write(line)
             link(name, label)
 
-if recent := list_runs()[:RECENT_RUNS]:
+if recent := visitor.runs()[:RECENT_RUNS]:
     with st.card("Your latest runs"):
         for listing in recent:
             with st.container(horizontal=True, vertical_alignment="center"):

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets import selection, text
+from pages.widgets import selection, text, visitor
 from pages.widgets.chart import preload_charts
 from pages.widgets.classics import offer_classic
 from pages.widgets.gallery import examples
@@ -14,7 +14,6 @@ from pages.widgets.run_controls import explain_status, start
 from pages.widgets.saved_weights import offer_loading
 from pages.widgets.server import worker
 from pages.widgets.settings import advanced_settings, show_changed
-from vision_core import list_runs
 from vision_core.data.checks import class_findings
 from vision_core.runs.records import ACTIVE
 from vision_core.runs.store import draft_run
@@ -29,7 +28,7 @@ def await_hardware() -> None:
         st.rerun()
 
 
-listings = list_runs()
+listings = visitor.runs()
 selected = next((listing for listing in listings if listing.run.id == st.session_state.get("run")), None)
 if selected:
     follow_to_results(selected)

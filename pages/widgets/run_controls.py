@@ -4,10 +4,10 @@ from typing import NoReturn
 
 import streamlit as st
 
-from pages.widgets import selection, text
+from pages.widgets import selection, text, visitor
 from pages.widgets.navigation import go_to
 from pages.widgets.server import worker
-from vision_core import Run, list_runs, open_dataset
+from vision_core import Run, open_dataset
 from vision_core.analysis.remedies import Remedy, for_diverged
 from vision_core.data.catalog import FIRST_DATASET
 from vision_core.data.dataset import Dataset
@@ -24,13 +24,13 @@ def start(draft: RunRecord) -> NoReturn:
     # A double click must not queue the same run twice.
     same = [
         listing.run
-        for listing in list_runs()
+        for listing in visitor.runs()
         if listing.record
         and listing.status in ACTIVE
         and (listing.record.dataset, listing.record.recipe) == (draft.dataset, draft.recipe)
     ]
     selection.select(dataset=draft.dataset)
-    watch(same[0] if same else queue_run(draft))
+    watch(same[0] if same else queue_run(visitor.signed(draft)))
 
 
 def watch(run: Run) -> NoReturn:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from pages.widgets import text
-from vision_core import dataset_names, list_runs, open_dataset
+from pages.widgets import text, visitor
+from vision_core import dataset_names, open_dataset
 from vision_core.data.catalog import FIRST_DATASET
 from vision_core.data.dataset import Dataset
 from vision_core.data.names import counted
@@ -44,7 +44,7 @@ def pick_dataset() -> Dataset:
 
 def pick_run() -> Listing | None:
     """The selected run, or the newest if none is. None only when there are no runs."""
-    listings = {listing.run.id: listing for listing in list_runs()}
+    listings = {listing.run.id: listing for listing in visitor.runs()}
     if st.session_state.get("run") not in listings:
         if "run" in st.session_state:
             st.toast("That run is no longer here.", icon=":material/info:")

@@ -46,6 +46,7 @@ class RunRecord(Stored):
     outcome: Outcome | None = None
     failure: Failure | None = None
     follows: str = ""  # the run that this one was made to improve on
+    owner: str = ""  # the visitor who started it; empty for the host
 
 
 class Progress(Stored):
