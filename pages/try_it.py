@@ -11,7 +11,7 @@ from pages.widgets.models import predictor_of
 from pages.widgets.picture_choice import choose_picture
 from pages.widgets.run_controls import pick_scored_run
 from vision_core import Answer, Run
-from vision_core.data.dataset import Dataset, Pixels
+from vision_core.data.dataset import Dataset, Indices, Pixels
 from vision_core.data.names import how_sure
 from vision_core.figures.classes import class_probabilities
 
@@ -30,13 +30,13 @@ def verdict(answer: Answer, truth: str | None) -> None:
         text.say("It is {} sure.", how_sure(answer.confidence))
 
 
-def evidence(seen: Pixels, answer: Answer, dataset: Dataset) -> None:
+def evidence(seen: Pixels, similar: Indices, dataset: Dataset) -> None:
     with st.container(horizontal=True, wrap=False):
         with st.card("As the model sees it", width=200, height="stretch"):
             gallery(seen, [Caption(f"{seen.shape[2]} × {seen.shape[1]} pixels")], key="picture", size=100, fill=True)
         with st.card("Most similar training pictures", help=SIMILAR, height="stretch"):
-            captions = [Caption(dataset.classes[label]) for label in dataset.labels[answer.similar]]
-            gallery(dataset.pictures(answer.similar), captions, key="similar", size=78, fill=True)
+            captions = [Caption(dataset.classes[label]) for label in dataset.labels[similar]]
+            gallery(dataset.pictures(similar), captions, key="similar", size=78, fill=True)
 
 
 @st.fragment
@@ -51,13 +51,13 @@ def one_picture(run: Run) -> None:
             text.say("{}", question.prompt, look="lead")
             return
         picture = predictor.classifier.read(picture) if isinstance(picture, bytes) else picture
-        (answer,) = predictor.answers(picture)
+        answer, similar = predictor.answer(picture)
         with st.container(gap="xxsmall"):
             verdict(answer, question.label)
         figure = class_probabilities(answer.classes, answer.probabilities.tolist())
         chart(figure, key="probabilities", alt="How likely the model finds each class")
         with below:
-            evidence(preprocessing.resize(picture), answer, dataset)
+            evidence(preprocessing.resize(picture), similar, dataset)
 
 
 run, _ = pick_scored_run("Try it")

@@ -71,7 +71,7 @@ def test_clothes_blanks_and_noise_are_unfamiliar_to_a_model_of_digits(settings, 
 
     known = predictor.familiarity.indices[::100]
     assert set(known) < set(dataset.indices("train"))
-    assert [answer.similar[0] for answer in predictor.answers(dataset.pictures(known))] == known.tolist()
+    assert [predictor.answer(picture[None])[1][0] for picture in dataset.pictures(known)] == known.tolist()
 
 
 def test_what_is_familiar_is_worked_out_on_first_use_and_kept(small):
@@ -92,6 +92,15 @@ def test_three_validation_pictures_do_not_make_ordinary_ones_unfamiliar(clothes)
     limits = [Familiarity.fit(np.arange(30), known, few, True).limits for few in others[:600].split(3)]
     # The furthest of three would turn away one picture in four.
     assert np.mean([(distances > limit.distance).float().mean() for limit in limits]) < 0.15
+
+
+@pytest.mark.parametrize("known", [3, 200])
+def test_searching_in_shares_gives_the_verdicts_of_a_full_search(clothes, known):
+    traits = torch.nn.functional.normalize(torch.from_numpy(clothes[0]).flatten(1).float())
+    familiarity = Familiarity.fit(np.arange(known), traits[:known], traits[known : known + 40], True)
+    expected = 1 - (traits @ familiarity.traits.T).amax(dim=1) > familiarity.limits.distance + 1e-6
+    assert 0 < expected.sum() < len(expected)
+    assert (familiarity.unfamiliar(clothes[0], traits) != expected.numpy()).sum() <= 1  # the one that set the limit
 
 
 def test_plain_colours_are_familiar_to_a_model_of_them(bring):

@@ -1,6 +1,5 @@
 """Decode a survey's pictures on all cores, straight into one file, in memory that stays flat."""
 
-import io
 import os
 import shutil
 from collections import deque
@@ -52,7 +51,7 @@ def sample_sizes(items: Sequence[Item]) -> dict[Item, tuple[int, int]]:
             with suppress(UnreadableError):
                 content = item.load()
                 if isinstance(content, bytes):
-                    with pictures.opened(io.BytesIO(content)) as image:
+                    with pictures.opened(content) as image:
                         sizes[item] = pictures.upright_size(image)
                 else:
                     sizes[item] = content.shape[:2]

@@ -37,9 +37,11 @@ class UnreadableError(VisionLabError):
 
 
 @contextmanager
-def opened(file: IO[bytes]) -> Iterator[Image.Image]:
+def opened(file: bytes | IO[bytes]) -> Iterator[Image.Image]:
+    if not file:
+        raise UnreadableError("empty")
     try:
-        with Image.open(file, formats=FORMATS) as image:
+        with Image.open(io.BytesIO(file) if isinstance(file, bytes) else file, formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise UnreadableError(f"larger than {MAX_PIXELS // 10**6} megapixels")
             yield image
@@ -59,22 +61,24 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
 
 def read_picture(content: bytes, frame: Frame) -> tuple[Pixels, list[str]]:
     """One picture, height × width × channels, and what had to be done to read it."""
-    if not content:
-        raise UnreadableError("empty")
-    with opened(io.BytesIO(content)) as image:
-        repairs = ["first frame used"] if image.format != "MPO" and getattr(image, "is_animated", False) else []
-        turned = _orientation(image) in range(2, 9)
-        sideways = turned and upright_size(image) != (image.height, image.width)
-        # A JPEG can be decoded at an eighth, a quarter or half of its size, in far less time.
-        image.draft(None, (frame.height, frame.width) if sideways else (frame.width, frame.height))
-        with _one_huge_picture if image.width * image.height > HUGE_PIXELS else nullcontext():
-            if turned:
-                ImageOps.exif_transpose(image, in_place=True)
-                repairs.append("turned upright")
-            clean = _eight_bit(image, repairs)
-            if frame.channels == 1 and clean.mode == "RGB":
-                repairs.append("made grey, like the dataset")
-            return fit_to_frame(clean, frame), repairs
+    with opened(content) as image:
+        return read_opened(image, frame)
+
+
+def read_opened(image: Image.Image, frame: Frame) -> tuple[Pixels, list[str]]:
+    repairs = ["first frame used"] if image.format != "MPO" and getattr(image, "is_animated", False) else []
+    turned = _orientation(image) in range(2, 9)
+    sideways = turned and upright_size(image) != (image.height, image.width)
+    # A JPEG can be decoded at an eighth, a quarter or half of its size, in far less time.
+    image.draft(None, (frame.height, frame.width) if sideways else (frame.width, frame.height))
+    with _one_huge_picture if image.width * image.height > HUGE_PIXELS else nullcontext():
+        if turned:
+            ImageOps.exif_transpose(image, in_place=True)
+            repairs.append("turned upright")
+        clean = _eight_bit(image, repairs)
+        if frame.channels == 1 and clean.mode == "RGB":
+            repairs.append("made grey, like the dataset")
+        return fit_to_frame(clean, frame), repairs
 
 
 def fit_to_frame(image: Image.Image, frame: Frame) -> Pixels:

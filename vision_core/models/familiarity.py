@@ -22,6 +22,7 @@ from vision_core.workspace import Stored
 FAMILIAR_SHARE = 0.975  # of validation pictures
 LAYER_FEATURES = 1024
 SIMILAR_PICTURES = 6
+SAMPLE_SHARES = 16
 BLANK_RANGE = 8  # grey levels
 
 
@@ -54,13 +55,18 @@ class Familiarity:
     def save(self, path: Path) -> None:
         write_tensors(path, {"indices": torch.tensor(self.indices), "traits": self.traits.half()}, self.limits)
 
-    def judge(self, pictures: Pixels, traits: Tensor) -> tuple[NDArray[np.bool_], Indices]:
-        """Which pictures are unfamiliar, and the most similar training pictures of each, nearest first."""
-        likeness, nearest = (traits @ self.traits.T).topk(min(SIMILAR_PICTURES, len(self.indices)))
-        unfamiliar = (1 - likeness[:, 0] > self.limits.distance).numpy()
-        if not self.limits.blanks_are_familiar:
-            unfamiliar |= are_blank(pictures)
-        return unfamiliar, self.indices[nearest.numpy()]
+    def unfamiliar(self, pictures: Pixels, traits: Tensor) -> NDArray[np.bool_]:
+        unfamiliar = torch.ones(len(traits), dtype=torch.bool)
+        # One near neighbour settles it, and most pictures find theirs in the first share of the sample.
+        for first in range(SAMPLE_SHARES):
+            if len(share := self.traits[first::SAMPLE_SHARES]):
+                likeness = (traits[unfamiliar] @ share.T).amax(dim=1)
+                unfamiliar[unfamiliar.clone()] = 1 - likeness > self.limits.distance
+        return unfamiliar.numpy() if self.limits.blanks_are_familiar else unfamiliar.numpy() | are_blank(pictures)
+
+    def similar(self, traits: Tensor) -> Indices:
+        """The training pictures most like the one with these traits, nearest first."""
+        return np.asarray(self.indices[(self.traits @ traits).argsort(descending=True)[:SIMILAR_PICTURES].numpy()])
 
 
 @torch.no_grad()

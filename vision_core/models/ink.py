@@ -1,6 +1,5 @@
 """Make a mark on paper look like the pictures of a set such as MNIST: light on black, centred, of one size."""
 
-import io
 from typing import Self
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from vision_core.data.dataset import Frame, Pixels
-from vision_core.data.pictures import opened, read_picture, upright_size
+from vision_core.data.pictures import opened, read_opened, read_picture, upright_size
 from vision_core.workspace import Frozen
 
 LARGEST_FRAME = 64
@@ -43,9 +42,9 @@ class Ink(Frozen):
 
 def read_mark(content: bytes, frame: Frame, ink: Ink) -> Pixels:
     """A file's mark, redrawn. A picture that is not a mark on a page is read like any other."""
-    picture, _ = read_picture(content, frame)
-    with opened(io.BytesIO(content)) as image:
+    with opened(content) as image:
         height, width = upright_size(image)
+        picture, _ = read_opened(image, frame)
     # One of the dataset's own kind is left alone, so that it gets the answer that Results shows.
     if is_on_black(picture) and ((height, width) == picture.shape[:2] or _is_in_place(picture[..., 0] > 127, ink)):
         return picture

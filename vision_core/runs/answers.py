@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vision_core.data.dataset import Indices
 from vision_core.data.items import FileNote
 
 if TYPE_CHECKING:
@@ -24,7 +23,6 @@ class Answer:
     classes: tuple[str, ...]
     probabilities: NDArray[np.float32]
     unfamiliar: bool
-    similar: Indices  # training pictures, nearest first
     file: str = ""
 
     @property

@@ -1,16 +1,18 @@
 """A run's answers for pictures and for whole collections of files."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Self
 
 import numpy as np
+from torch import Tensor
 
 from vision_core import workspace
 from vision_core.activity import Report
-from vision_core.data.dataset import Pixels
+from vision_core.data.dataset import Indices, Pixels
 from vision_core.data.decoding import in_threads
 from vision_core.data.items import FileNote
 from vision_core.data.pictures import UnreadableError
@@ -44,12 +46,13 @@ class Predictor:
                 familiarity.save(path)
         return cls(classifier, familiarity)
 
+    def answer(self, picture: Pixels) -> tuple[Answer, Indices]:
+        """For 1 × height × width × channels, with the most similar training pictures."""
+        (answer,), (traits,) = self._look(picture)
+        return answer, self.familiarity.similar(traits)
+
     def answers(self, pictures: Pixels) -> list[Answer]:
-        classifier = self.classifier
-        scores, traits = look(classifier.network, classifier.inputs(pictures))
-        unfamiliar, similar = self.familiarity.judge(pictures, traits)
-        rows = zip(classifier.calibrated(scores), unfamiliar.tolist(), similar, strict=True)
-        return [Answer(classifier.classes, *row) for row in rows]
+        return self._look(pictures)[0]
 
     def classify(self, entries: Sequence[Entry], report: Report) -> Iterator[Answer | FileNote]:
         """An answer for each picture, in order, and a note for each file that cannot be read."""
@@ -58,14 +61,29 @@ class Predictor:
         preprocessing = self.classifier.blueprint.preprocessing
         frame = preprocessing.frame
         size = min(BATCH_PICTURES, max(1, BATCH_BYTES // (frame.height * frame.width * frame.channels)))
-        with closing(in_threads((entry.read for entry in entries), preprocessing.read)) as results:
+        reading = in_threads((entry.read for entry in entries), preprocessing.read)
+        # The network works on one batch while the next is read.
+        with closing(reading), ThreadPoolExecutor(1) as network:
+            earlier: Future[list[Answer | FileNote]] | None = None
             for start in range(0, len(entries), size):
                 report("Classifying", start, len(entries))
-                batch = list(zip(entries[start : start + size], islice(results, size), strict=True))
-                pictures = [result for _, result in batch if not isinstance(result, UnreadableError)]
-                answers = iter(self.answers(np.stack(pictures)) if pictures else ())
-                for entry, result in batch:
-                    if isinstance(result, UnreadableError):
-                        yield FileNote(file=entry.name, reason=str(result))
-                    else:
-                        yield replace(next(answers), file=entry.name)
+                batch = network.submit(self._classify, entries[start : start + size], list(islice(reading, size)))
+                yield from earlier.result() if earlier else ()
+                earlier = batch
+            yield from batch.result()
+
+    def _classify(self, entries: Sequence[Entry], read: Sequence[Pixels | UnreadableError]) -> list[Answer | FileNote]:
+        pictures = [result for result in read if not isinstance(result, UnreadableError)]
+        answers = iter(self.answers(np.stack(pictures)) if pictures else ())
+        return [
+            FileNote(file=entry.name, reason=str(result))
+            if isinstance(result, UnreadableError)
+            else replace(next(answers), file=entry.name)
+            for entry, result in zip(entries, read, strict=True)
+        ]
+
+    def _look(self, pictures: Pixels) -> tuple[list[Answer], Tensor]:
+        classifier = self.classifier
+        scores, traits = look(classifier.network, classifier.inputs(pictures))
+        rows = zip(classifier.calibrated(scores), self.familiarity.unfamiliar(pictures, traits).tolist(), strict=True)
+        return [Answer(classifier.classes, *row) for row in rows], traits
