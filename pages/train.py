@@ -5,6 +5,7 @@ import streamlit as st
 from pages.widgets import selection, text, visitor
 from pages.widgets.chart import preload_charts
 from pages.widgets.classics import offer_classic
+from pages.widgets.copied_run import following_copied, take_settings
 from pages.widgets.gallery import examples
 from pages.widgets.layer_editor import layer_editor, wants_own_layers
 from pages.widgets.live import follow_to_results, live_view
@@ -52,6 +53,7 @@ with grid.card("1. Choose the pictures") as pictures_card:
     dataset = selection.pick_dataset()
     examples(dataset, 5, size=52)
 with grid.card("2. Choose how, and how long"):
+    take_settings(dataset)
     name, seconds = choose_recipe(dataset)
     estimate = st.container()
     problems = [finding for finding in class_findings(dataset) if finding.kind != "uneven"]
@@ -63,7 +65,7 @@ with pictures_card:
 for finding in problems:
     text.notice(finding.message, finding.advice)
 with st.container():
-    layers = layer_editor(name, dataset) if building else None
+    layers, possible = layer_editor(name, dataset) if building else (None, True)
 if not building:
     st.query_params.pop("layers", None)
 
@@ -76,10 +78,12 @@ with changed:
     show_changed(settings)
 
 draft = None
-if trainable:
+if trainable and possible:
     with refusal, text.explained():
         draft = draft_run(dataset.name, make_recipe(**settings, recipe=name, seconds=seconds, layers=layers))
 if draft:
+    with changed:
+        draft = following_copied(draft, dataset)
     with estimate:
         show_estimate(draft.recipe, dataset)
     if name in TEXTBOOK:

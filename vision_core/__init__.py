@@ -21,6 +21,7 @@ from vision_core.figures.report import export_report
 from vision_core.models.layer_code import Style
 from vision_core.runs import bundle, script
 from vision_core.runs.answers import Answer
+from vision_core.runs.comparison import Comparison, compare_runs
 from vision_core.runs.export import Export, Format, export_onnx, export_torch, require_place
 from vision_core.runs.records import RunRecord
 from vision_core.runs.run import Run
@@ -34,11 +35,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "Comparison",
     "Dataset",
     "FileNote",
     "Run",
     "VisionLabError",
     "add_pictures",
+    "compare",
     "dataset_names",
     "delete_dataset",
     "export",
@@ -154,6 +157,11 @@ def predict(run_id: str, *paths: str | Path, on_progress: Listener | None = None
         from vision_core.runs.predicting import Predictor
 
         yield from Predictor.of(run).classify(entries, Pace(on_progress or _ignore))
+
+
+def compare(first_id: str, second_id: str) -> Comparison:
+    """A paired test of two runs on their test pictures. Its `difference` is the second's accuracy less the first's."""
+    return compare_runs(open_run(first_id), open_run(second_id))
 
 
 def export(run_id: str, format: str, out: str | Path) -> Export:

@@ -21,7 +21,7 @@ from vision_core.activity import Activity
 from vision_core.data.checks import class_findings
 from vision_core.data.dataset import Fit
 from vision_core.data.names import counted, how_sure, some_of
-from vision_core.figures.words import receipt_in_words, run_in_words
+from vision_core.figures.words import comparison_in_words, receipt_in_words, run_in_words
 from vision_core.models.layer_code import Style
 from vision_core.runs.answers import CSV_ENCODING, AnswerSheet
 from vision_core.runs.export import require_place
@@ -143,6 +143,13 @@ def runs(as_json: AsJson = False) -> None:
         typer.echo(f"{row['run']}  {row['status']:<11}  {notes}")
     if not rows:
         typer.echo("No runs yet. Try: vision-lab train fashion-starter")
+
+
+@app.command()
+def compare(first: RunId, second: RunId, as_json: AsJson = False) -> None:
+    """Say whether one of two runs is better on the same test pictures, or whether it is too close to call."""
+    comparison = vision_core.compare(first, second)
+    typer.echo(json.dumps(comparison.as_json()) if as_json else comparison_in_words(comparison))
 
 
 @app.command()

@@ -39,8 +39,12 @@ def wants_own_layers() -> bool:
     return st.toggle("Build your own", help=hint, key="building", persist_state="session")
 
 
-def layer_editor(name: RecipeName, dataset: Dataset) -> Layers:
-    """The layers as they now stand, without the last. They are in the URL too, for a refresh to find."""
+def fill_layers(name: RecipeName, layers: Layers | None) -> None:
+    st.session_state.update({"building": layers is not None, "own-layers": {name: layers}})
+
+
+def layer_editor(name: RecipeName, dataset: Dataset) -> tuple[Layers, bool]:
+    """The layers without the last, and whether they fit together. They are in the URL too, for a refresh to find."""
     blueprint, edits = plain_blueprint(Recipe(recipe=name), dataset), st.session_state.setdefault("own-layers", {})
     if not edits and "layers" in st.query_params:
         with suppress(VisionLabError):
@@ -63,12 +67,12 @@ def layer_editor(name: RecipeName, dataset: Dataset) -> Layers:
         )
         st.html(STATIC / "layers.css")
         with st.container(gap="xsmall"):
-            _table((*layers, blueprint.layers[-1]), blueprint.layer_input, save)
+            possible = _table((*layers, blueprint.layers[-1]), blueprint.layer_input, save)
         _adder(layers, save)
-    return layers
+    return layers, possible
 
 
-def _table(whole: Layers, picture: Shape, save: Save) -> None:
+def _table(whole: Layers, picture: Shape, save: Save) -> bool:
     fault, layers = first_fault(whole, picture), whole[:-1]
     rows = layer_rows(whole[: fault.place if fault else None], picture)
     cells = _row()
@@ -97,6 +101,7 @@ def _table(whole: Layers, picture: Shape, save: Save) -> None:
                 text.notice(fault.message)
     if not fault:
         text.say("<b>{}</b> parameters in all.", f"{sum(row.parameters for row in rows):,}", look="lead")
+    return fault is None
 
 
 def _row() -> list[st.delta_generator.DeltaGenerator]:

@@ -14,6 +14,7 @@ PAGES = {
     "train": ("Train", ":material/play_circle:"),
     "results": ("Results", ":material/insights:"),
     "try_it": ("Try it", ":material/touch_app:"),
+    "compare": ("Compare", ":material/compare_arrows:"),
     "inside": ("Inside", ":material/layers:"),
     "lessons": ("Lessons", ":material/school:"),
 }

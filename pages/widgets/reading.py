@@ -5,6 +5,7 @@ from contextlib import suppress
 import streamlit as st
 
 from pages.widgets import text
+from pages.widgets.compare.choice import compare_button
 from pages.widgets.run_controls import remedy_button
 from vision_core import Run, VisionLabError
 from vision_core.analysis.reading import Remark
@@ -44,3 +45,4 @@ def before_and_after_card(run: Run) -> None:
             text.say("{}", change.fairness)
             if (earlier := Run(run.record().follows).record().plan) and earlier.loaded_from:
                 st.write("The run before began with loaded weights, and this one with random weights.")
+            compare_button(run.record().follows, run.id)

@@ -4,12 +4,13 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.server import worker
+from pages.widgets.settings import keep_in_url
 from vision_core.data.dataset import Dataset
 from vision_core.data.names import counted
 from vision_core.training.estimates import estimate_seconds
 from vision_core.training.planner import resolve
 from vision_core.training.pretrained import CHOICES
-from vision_core.training.recipe import DEFAULT_SECONDS, OPTIMIZERS, Recipe, RecipeName
+from vision_core.training.recipe import DEFAULT_SECONDS, MAX_EPOCHS, OPTIMIZERS, Recipe, RecipeName
 from vision_core.training.textbook import TEXTBOOK
 
 WAYS = {"quick": "Quick", "best": "Best", "finetune": "Fine-tune", "scratch": "From scratch", "textbook": "Textbook"}
@@ -22,12 +23,21 @@ EXPLANATIONS: dict[RecipeName, str] = {
 BUDGETS = (3.0, 5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0, 600.0)
 
 
+def fill_way(name: RecipeName, dataset: Dataset) -> None:
+    key = _way_key(dataset)
+    st.session_state.update({key: "textbook", "textbook": name} if name in TEXTBOOK else {key: name})
+    st.session_state["recipe-key"] = key
+
+
+def fill_time(name: RecipeName, seconds: float | None) -> None:
+    """A run from the command line can have any time, and with any recipe."""
+    st.session_state["seconds"] = seconds or DEFAULT_SECONDS
+    st.session_state["given-time"] = {name: seconds} if seconds else {}
+
+
 def choose_recipe(dataset: Dataset) -> tuple[RecipeName, float | None]:
-    """The recipe, and its time budget if it has one. The recipe is in the URL, for a refresh to find."""
-    usual, linked = resolve("auto", dataset), st.query_params.get("recipe", "")
-    key = f"recipe-after-{usual}"
-    if "recipe-key" not in st.session_state and (linked in WAYS or linked in TEXTBOOK):
-        st.session_state.update({key: "textbook", "textbook": linked} if linked in TEXTBOOK else {key: linked})
+    """The recipe, and its time budget if it has one. Both are in the URL, for a refresh to find."""
+    usual, linked, key = resolve("auto", dataset), st.query_params.get("recipe", ""), _way_key(dataset)
     # Other pictures suggest another way to learn, but must not take away a network that is being built.
     building = st.session_state.get("building", "layers" in st.query_params)
     if building and st.session_state.get("recipe-key", key) != key and "layers" in st.query_params:
@@ -53,13 +63,9 @@ def choose_recipe(dataset: Dataset) -> tuple[RecipeName, float | None]:
         st.caption(
             f"The first time, {backbone.megabytes} MB are downloaded from Hugging Face. Your pictures stay here."
         )
-    if epochs := st.session_state.get("epochs"):
-        st.caption(f"It will train for {counted(epochs, 'epoch')}, as set under Advanced.")
-    elif name == "scratch":
-        return name, st.select_slider(
-            "Training time", BUDGETS, DEFAULT_SECONDS, format_func=text.duration, key="seconds", persist_state="session"
-        )
-    return name, None
+    seconds = _choose_time(name)
+    keep_in_url(seconds=None if (name, seconds) == ("scratch", DEFAULT_SECONDS) else seconds)
+    return name, seconds
 
 
 def show_estimate(recipe: Recipe, dataset: Dataset) -> None:
@@ -68,6 +74,28 @@ def show_estimate(recipe: Recipe, dataset: Dataset) -> None:
         # Two digits would claim more than an estimate knows.
         rounded = float(f"{seconds:.1g}") if seconds < 55 else 60 * float(f"{seconds / 60:.1g}")
         st.markdown(f"It will take **about {text.duration(rounded)}**.")
+
+
+def _way_key(dataset: Dataset) -> str:
+    return f"recipe-after-{resolve('auto', dataset)}"
+
+
+def _choose_time(name: RecipeName) -> float | None:
+    if (epochs := st.session_state.get("epochs")) is not None:
+        if 1 <= epochs <= MAX_EPOCHS:
+            st.caption(f"It will train for {counted(epochs, 'epoch')}, as set under Advanced.")
+        return None
+    given = st.session_state.get("given-time", {})
+    if name != "scratch" and name not in given:
+        return None
+    st.session_state.setdefault("seconds", DEFAULT_SECONDS)
+    return st.select_slider(
+        "Training time",
+        sorted({*BUDGETS, *given.values()}),
+        format_func=lambda seconds: f"{seconds:g} s" if seconds % 1 else text.duration(seconds),
+        key="seconds",
+        persist_state="session",
+    )
 
 
 def _choose_textbook(building: bool) -> RecipeName:

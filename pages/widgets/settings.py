@@ -17,10 +17,31 @@ from vision_core.training.scratch import LEARNING_RATES, usual_optimizer, usual_
 from vision_core.training.textbook import TEXTBOOK
 
 PREVIEWS = 6
+ADVANCED = tuple(name for name in recipe.Recipe.model_fields if name not in ("recipe", "layers", "seconds"))
+# The rest, such as the device, come only with a run's copied settings.
+ASKED = (
+    *("epochs", "optimizer", "learning_rate", "momentum", "weight_decay", "schedule"),
+    *("batch_size", "patience", "seed", "shift", "mirror"),
+)
+
+
+def fill_advanced(source: recipe.Recipe) -> None:
+    given = source.model_dump(exclude_defaults=True)
+    st.session_state.update({name: given.get(name) for name in ASKED}, mirror=source.mirror)
+    st.session_state["unasked"] = {name: given[name] for name in ADVANCED if name in given and name not in ASKED}
+
+
+def keep_in_url(**settings: object) -> None:
+    for name, value in settings.items():
+        if value is None or value is False:
+            st.query_params.pop(name, None)
+        elif st.query_params.get(name) != str(value):
+            st.query_params[name] = str(value)
 
 
 def advanced_settings(dataset: Dataset, name: recipe.RecipeName, layers: tuple[Layer, ...] | None) -> dict[str, Any]:
-    chosen: dict[str, Any] = {}
+    """Fields have no bounds: Streamlit would keep a value outside them from the page, and Start would go ahead."""
+    chosen: dict[str, Any] = dict(st.session_state.get("unasked", {}))
     book = TEXTBOOK.get(name)
     if book:
         rates = {optimizer: book.rate_for(optimizer) for optimizer in (book.optimizer, *HEAD_RATES)}
@@ -32,44 +53,37 @@ def advanced_settings(dataset: Dataset, name: recipe.RecipeName, layers: tuple[L
     def ask(widget: Any, name: str, label: str, hint: str, empty: str = "Automatic", **options: Any) -> None:
         chosen[name] = widget(label, help=hint, placeholder=empty, key=name, persist_state="session", **options)
 
-    def whole(name: str, label: str, hint: str, least: int, most: int, empty: str = "Automatic") -> None:
-        ask(st.number_input, name, label, hint, empty, min_value=least, max_value=most, value=None)
+    def whole(name: str, label: str, hint: str, empty: str = "Automatic") -> None:
+        ask(st.number_input, name, label, hint, empty, step=1, value=None)
 
-    def fraction(name: str, label: str, hint: str, usual: float, least: float, most: float, step: float) -> None:
-        bounds = {"min_value": least, "max_value": most, "step": step}
-        ask(st.number_input, name, label, hint, f"Automatic ({usual:g})", value=None, format="%g", **bounds)
+    def fraction(name: str, label: str, hint: str, usual: float, step: float) -> None:
+        ask(st.number_input, name, label, hint, f"Automatic ({usual:g})", value=None, format="%g", step=step)
 
     def choice(name: str, label: str, hint: str, names: dict[str, str]) -> None:
         ask(st.selectbox, name, label, hint, options=names, format_func=names.get, index=None)
 
     with st.grid(4, min_column_width=220):
-        whole("epochs", "Epochs", f"{GLOSSARY['epoch']} Takes the place of the time.", 1, recipe.MAX_EPOCHS)
+        whole("epochs", "Epochs", f"{GLOSSARY['epoch']} Takes the place of the time.")
         hint = "The rule that turns mistakes into changes to the model."
         choice("optimizer", "Optimizer", hint, {key: OPTIMIZERS[key] for key in rates})
         optimizer = chosen["optimizer"] or next(iter(rates))
         hint = "The size of each change. Too low learns slowly; too high never settles."
-        fraction("learning_rate", "Learning rate", hint, rates[optimizer], 1e-8, recipe.MAX_LEARNING_RATE, 0.001)
+        fraction("learning_rate", "Learning rate", hint, rates[optimizer], 0.001)
         if optimizer == "sgd":
             hint = "How much of the last change carries over into the next. At 0 this is plain SGD."
-            fraction("momentum", "Momentum", hint, book.momentum if book else recipe.USUAL_MOMENTUM, 0.0, 0.999, 0.1)
+            fraction("momentum", "Momentum", hint, book.momentum if book else recipe.USUAL_MOMENTUM, 0.1)
         if optimizer != "muon":
             hint = "Pulls every weight gently towards zero, which makes memorising harder."
-            fraction("weight_decay", "Weight decay", hint, book.weight_decay if book else 0, 0.0, 1.0, 0.0001)
+            fraction("weight_decay", "Weight decay", hint, book.weight_decay if book else 0, 0.0001)
         choice("schedule", "Schedule", "How the learning rate changes during the run.", SCHEDULES)
-        whole("batch_size", "Batch size", "Pictures looked at before each change.", 2, recipe.MAX_BATCH_SIZE)
+        whole("batch_size", "Batch size", "Pictures looked at before each change.")
         patience = "End the run after this many validation checks in a row with no improvement."
-        whole("patience", "Early stopping", patience, 1, 200, "Off")
-        whole(
-            "seed",
-            "Seed",
-            "Fixes every random choice. Change it to see how much is luck.",
-            0,
-            recipe.MAX_SEED,
-            "0",
-        )
+        whole("patience", "Early stopping", patience, "Off")
+        whole("seed", "Seed", "Fixes every random choice. Change it to see how much is luck.", "0")
 
     if book or name in ("scratch", "finetune"):
         chosen |= _augmentation(dataset, name)
+    keep_in_url(**{setting: chosen.get(setting) for setting in ADVANCED})
     return {setting: value for setting, value in chosen.items() if value is not None}
 
 
@@ -79,9 +93,8 @@ def show_changed(settings: dict[str, Any]) -> None:
         words = (name.replace("_", " ") + ("" if value is True else f" {value}") for name, value in changed.items())
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"Set under Advanced: {', '.join(words)}.")
-            cleared = {name: False if name == "mirror" else None for name in changed}
             st.button(
-                "Reset", icon=":material/restart_alt:", size="small", on_click=st.session_state.update, args=(cleared,)
+                "Reset", icon=":material/restart_alt:", size="small", on_click=fill_advanced, args=(recipe.Recipe(),)
             )
 
 
@@ -90,9 +103,8 @@ def _augmentation(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         shift = st.number_input(
             "Shift, in pixels",
-            0,
-            recipe.MAX_SHIFT,
             value=None,
+            step=1,
             placeholder="Automatic",
             help="Each picture moves by up to this much. Only From scratch shifts by itself, from 8 epochs up.",
             key="shift",
@@ -105,8 +117,9 @@ def _augmentation(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
             hint = "Only for things that mean the same in a mirror. Never for digits or writing."
             mirror = st.toggle("Mirror left to right", help=hint, key="mirror", persist_state="session")
 
-    if not dataset.class_counts("train").any():
-        return {}
+    chosen = {"shift": shift, "mirror": mirror}
+    if not dataset.class_counts("train").any() or not 0 <= (shift or 0) <= recipe.MAX_SHIFT:
+        return chosen
     if name == "finetune":
         size = fine_tuning_preprocessing(dataset)
     else:
@@ -116,4 +129,4 @@ def _augmentation(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
     original = size.resize(dataset.pictures(dataset.showcase(None, len(dataset.classes))[-1:]))[0]
     pictures = [original, *preview(original, automatic if shift is None else shift, mirror, PREVIEWS)]
     gallery(pictures, [Caption("Original"), *[Caption("As trained")] * PREVIEWS], key="augmentation")
-    return {"shift": shift, "mirror": mirror}
+    return chosen

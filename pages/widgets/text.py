@@ -26,6 +26,8 @@ GLOSSARY = {
     "confusion": "A confusion matrix: each row is what pictures really are, each column what the model said.",
     "recall": "Of the pictures in this class, the share that the model got right. Also called recall.",
     "precision": "Of the pictures that the model gave this name, the share that deserved it.",
+    "paired": "McNemar's exact test counts the pictures that just one run gets right. p is how often two equally "
+    "good models would split them so unevenly. Below 0.05 counts as more than luck.",
     "f1": "Accuracy and precision in one number. It is high only when both are.",
 }
 ENCODINGS = {

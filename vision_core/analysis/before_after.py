@@ -4,28 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vision_core.analysis.paired import Paired
 from vision_core.data.dataset import Dataset, Indices, Part
 from vision_core.data.names import counted
-
-LUCK = 0.05
-
-
-@dataclass(frozen=True)
-class Paired:
-    """Counts over the pictures that one part has in both versions, by the later labels."""
-
-    pictures: int
-    right_before: int
-    right_after: int
-    disagreements: int  # pictures that just one of the two got right
-
-    @property
-    def beyond_luck(self) -> bool:
-        """McNemar's exact test."""
-        from scipy.special import bdtr
-
-        fewer = (self.disagreements - abs(self.right_after - self.right_before)) // 2
-        return bool(2 * bdtr(fewer, self.disagreements, 0.5) < LUCK)
 
 
 @dataclass(frozen=True)
@@ -37,7 +18,7 @@ class BeforeAfter:
     @property
     def verdict(self) -> str:
         """It rests on validation alone."""
-        gain = self.validation.right_after - self.validation.right_before
+        gain = self.validation.gain
         if gain == 0:
             return "It gets as many validation pictures right as the run before."
         change = f"it gets {abs(gain):,} {'more' if gain > 0 else 'fewer'} of {self.validation.pictures:,}"
@@ -56,11 +37,11 @@ class BeforeAfter:
 
 
 def paired(part: Part, before: Dataset, old_guesses: Indices, after: Dataset, new_guesses: Indices) -> Paired:
+    """Counts over the pictures that one part has in both versions, by the later labels."""
     old, new, carried = before.indices(part), after.indices(part), carried_classes(before, after)
     _, in_old, in_new = np.intersect1d(before.ids[old], after.ids[new], assume_unique=True, return_indices=True)
     labels = after.labels[new[in_new]]
-    was_right, is_right = carried[old_guesses[in_old]] == labels, new_guesses[in_new] == labels
-    return Paired(len(labels), *(int(mask.sum()) for mask in (was_right, is_right, was_right != is_right)))
+    return Paired.of(carried[old_guesses[in_old]] == labels, new_guesses[in_new] == labels)
 
 
 def edits_between(before: Dataset, after: Dataset) -> tuple[str, ...]:

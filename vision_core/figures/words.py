@@ -3,6 +3,7 @@
 from typing import Any
 
 from vision_core.data.names import counted
+from vision_core.runs.comparison import Comparison
 
 MOST_LISTED = 10
 
@@ -34,3 +35,14 @@ def run_in_words(summary: dict[str, Any]) -> str:
         for name, accuracy in summary["per_class_accuracy"].items():
             lines.append(f"{'no score' if accuracy is None else format(accuracy, '.1%'):>8}  {name}")
     return "\n".join(lines)
+
+
+def comparison_in_words(comparison: Comparison) -> str:
+    lines = [
+        f"{letter}: {side.run.id}, validation accuracy {side.outcome.validation_accuracy:.1%}, "
+        f"test accuracy {side.accuracy:.1%}"
+        for letter, side in zip("AB", comparison.sides, strict=True)
+    ]
+    lines += ["", comparison.verdict, comparison.evidence(), *comparison.cautions(), ""]
+    differences = [f"{name}: {first} in A, {second} in B" for name, (first, second) in comparison.settings.items()]
+    return "\n".join([*lines, *(differences or ["Their settings are the same."])])

@@ -1,0 +1,15 @@
+"""Did my change help, or was that luck?"""
+
+import streamlit as st
+
+from pages.widgets.compare.section import compare_section
+
+SECTIONS = {
+    "Compare runs": compare_section,
+}
+
+st.title("Compare", anchor=False)
+for tab, section in zip(st.tabs(list(SECTIONS), key="tab", bind="query-params"), SECTIONS.values(), strict=True):
+    if tab.open:
+        with tab:
+            section()
