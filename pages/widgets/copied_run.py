@@ -19,8 +19,14 @@ from vision_core.training.recipe import Recipe, make_recipe
 
 
 def change_one_thing(run: Run, record: RunRecord, *, primary: bool = False) -> None:
-    kind, hint = "primary" if primary else "secondary", "Opens Train with all of this run's settings."
-    if st.button("Change one thing", type=kind, icon=":material/tune:", size="small", help=hint, key=f"copy-{run.id}"):
+    if st.button(
+        "Change one thing",
+        type="primary" if primary else "secondary",
+        icon=":material/tune:",
+        size="small",
+        help="Opens Train with all of this run's settings.",
+        key=f"copy-{run.id}",
+    ):
         selection.select(dataset=record.dataset)
         # In the session, to outlast the live view of a run that is still training.
         st.session_state["to-copy"] = run.id, record.recipe

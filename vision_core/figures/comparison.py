@@ -21,7 +21,7 @@ def overlaid_curves(runs: Mapping[str, Progress], measure: Measure, along: Along
     axis, places = AXES["step"] if along == "step" else ("Seconds since the run began", ".1f")
     digits = ".1%" if measure == "accuracy" else ".3f"
     # The untrained model's score would squeeze the part in which runs differ into a sliver.
-    curves = {letter: progress.checks[1:] or progress.checks for letter, progress in runs.items()}
+    curves = {letter: progress.checks[1:] for letter, progress in runs.items()}
     traces = [
         {
             "type": "scatter",

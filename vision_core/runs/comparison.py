@@ -17,6 +17,9 @@ from vision_core.runs.ranking import require_same_data
 from vision_core.runs.records import Outcome
 from vision_core.runs.run import Run
 
+# Timed runs always differ a little in their steps. Beyond this ratio it can explain a gap.
+UNEVEN_STEPS = 1.2
+
 
 @dataclass(frozen=True, eq=False)
 class Side:
@@ -24,6 +27,7 @@ class Side:
 
     run: Run
     outcome: Outcome
+    steps: int
     pictures: Indices
     guesses: Indices
     right: NDArray[np.bool_]
@@ -69,12 +73,19 @@ class Comparison:
         )
 
     def cautions(self, first: str = "A", second: str = "B") -> list[str]:
+        steps = [side.steps for side in self.sides]
+        uneven = self.settings.keys() <= {"Seed"} and max(steps) > UNEVEN_STEPS * min(steps)
         lines = [
             "They differ only in their seed, so any gap between them shows how much a seed can matter."
-            if self.settings.keys() == {"Seed"}
+            if self.settings.keys() == {"Seed"} and not uneven
             else "This covers the luck of which pictures were tested, not the luck of the seed. "
             "To see that, train again with other seeds."
         ]
+        if uneven:
+            lines.append(
+                f"{first} took {steps[0]:,} steps and {second} took {steps[1]:,}, which can explain a gap. "
+                "A timed run gets less done on a busy computer."
+            )
         before, after = (side.outcome.validation_accuracy for side in self.sides)
         if (after - before) * self.difference < 0:
             ahead = second if after > before else first
@@ -115,4 +126,5 @@ def side_of(run: Run) -> Side:
 @lru_cache(maxsize=16)
 def _read_side(run: Run, outcome: Outcome, _folder: Path) -> Side:
     scores = run.scores(calibrated=False)
-    return Side(run, outcome, scores.pictures, scores.guesses, scores.guesses == scores.labels, scores.per_class)
+    steps = max((check.step for check in run.scored_progress().checks), default=outcome.step)
+    return Side(run, outcome, steps, scores.pictures, scores.guesses, scores.guesses == scores.labels, scores.per_class)

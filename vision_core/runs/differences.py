@@ -16,6 +16,7 @@ TITLES = {
     "seconds": "Training time, in seconds",
     "shift": "Shift, in pixels",
     "patience": "Early stopping",
+    "train_share": "Share of the training pictures",
     "train_pictures": "Training pictures",
     "loaded_from": "Loaded weights",
 }
@@ -46,12 +47,15 @@ def _settings(record: RunRecord, plan: Plan | None) -> dict[str, object]:
         settings["seconds"] = recipe.seconds or DEFAULT_SECONDS
     if plan is None:
         return settings
+    size, pretrained = plan.blueprint.preprocessing, plan.blueprint.pretrained
     further = round(sum(sum(stage.steps) for stage in plan.stages[1:]) / plan.steps_per_epoch)
     return (
         settings
         | {name: value for name, value in plan if isinstance(value, int | float | str | None)}
         | {
             "layers": layers_as_text(plan.blueprint.layers),
+            "pretrained_network": pretrained and pretrained.backbone.title,
+            "sees_pictures_at": f"{size.width} × {size.height} pixels",
             "momentum": plan.momentum if plan.optimizer == "sgd" else None,
             "device": f"{plan.hardware.name}, {plan.hardware.precision}",
             "trained_further": counted(further, "epoch") if further else None,

@@ -42,14 +42,15 @@ def first_choice(table: Sequence[Standing], selected: str | None) -> list[str]:
     """The ids to open on, older first: the selected run with the one it follows, or the newest two that compare."""
     scored = {row.listing.run.id: row for row in table if row.rank}
     records = {run: record for run, row in scored.items() if (record := row.listing.record)}
-    if selected in records and (earlier := records[selected].follows) in scored:
-        if scored[earlier].data == scored[selected].data:
-            return [earlier, selected]
+    earlier = records[selected].follows if selected in records else ""
+    if selected and earlier in scored and scored[earlier].data == scored[selected].data:
+        return [earlier, selected]
     newest = sorted(records, key=lambda run: records[run].created, reverse=True)
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for run in newest:
         groups[scored[run].data].append(run)
-    return next((group[1::-1] for group in groups.values() if len(group) > 1), newest[:1])
+    alone = newest or [row.listing.run.id for row in table]
+    return next((group[1::-1] for group in groups.values() if len(group) > 1), alone[:1])
 
 
 def require_same_data(records: Sequence[RunRecord]) -> None:

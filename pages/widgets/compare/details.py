@@ -31,17 +31,19 @@ def settings_card(records: dict[str, RunRecord]) -> None:
 
 
 @st.fragment
-def curves(listings: dict[str, Listing]) -> None:
+def curves(listings: dict[str, Listing], *, mixed: bool) -> None:
     progress = {
         letter: listing.run.scored_progress() if listing.record and listing.record.outcome else listing.run.progress()
         for letter, listing in listings.items()
     }
-    if not (progress := {letter: each for letter, each in progress.items() if each.checks}):
+    if not (progress := {letter: each for letter, each in progress.items() if len(each.checks) > 1}):
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("How they learned" if len(progress) > 1 else "How it learned", anchor=False)
         hint = f"**Step:** {text.GLOSSARY['step']}\n\nSeconds depend on the computer, and on what else it was doing."
         unit = st.segmented_control("Count in", ["Steps", "Seconds"], default="Steps", required=True, help=hint)
+    if mixed:
+        st.write("These curves were measured on different pictures, so their heights do not say which run is better.")
     grid = st.grid(2, min_column_width=320)
     for measure, caption in CURVES.items():
         with grid.card(f"Validation {measure}", caption=caption, help=text.GLOSSARY[measure]):
@@ -54,7 +56,7 @@ def classes_card(runs: dict[str, Run]) -> None:
     scores = {letter: side_of(run).per_class for letter, run in runs.items()}
     many = sum(score.pictures > 0 for score in next(iter(scores.values()))) > MOST_CLASSES
     caption = f"The {MOST_CLASSES} widest gaps." if many else "Widest gap first."
-    caption += " One class has few test pictures, so its gap is often luck."
+    caption += " Each rests on a share of the test pictures, so it can be luck."
     with st.card("Class by class", caption=caption, help=text.GLOSSARY["recall"]):
         chart(class_gaps(scores), key="class-gaps", alt="Each run's test accuracy on each class, widest gap first")
 

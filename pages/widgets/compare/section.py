@@ -31,7 +31,7 @@ def compare_section() -> None:
                 require_same_data([records[letter] for letter in scored])
                 comparison = compare_runs(*(scored[letter].listing.run for letter in letters))
                 _verdict(comparison, letters, among=len(scored))
-        grid = st.grid(min(max(len(chosen), 2), 3), min_column_width=300)
+        grid = st.grid(2, min_column_width=440)
         for letter, row in chosen.items():
             with grid.container(border=True, gap="xsmall"):
                 _tile(letter, row, alone=len(chosen) == 1)
@@ -40,7 +40,8 @@ def compare_section() -> None:
     if len(records) > 1:
         details.settings_card(records)
     with text.explained():
-        details.curves({letter: chosen[letter].listing for letter in records})
+        mixed = len({chosen[letter].data for letter in records}) > 1
+        details.curves({letter: chosen[letter].listing for letter in records}, mixed=mixed)
     if comparison:
         with text.explained():
             details.classes_card({letter: row.listing.run for letter, row in scored.items()})
@@ -63,7 +64,9 @@ def _next_step(table: list[Standing], chosen: dict[str, Standing]) -> str:
 
 def _verdict(comparison: Comparison, letters: list[str], among: int) -> None:
     if among > 2:
-        text.say("Of these {} runs, {} and {} rank highest on validation. Between those two:", among, *letters)
+        text.say(
+            "Of the {} runs with a score, {} and {} rank highest on validation. Between those two:", among, *letters
+        )
     text.say("<b>{}</b>", comparison.paired.verdict(*letters), look="lead")
     st.markdown(" ".join([comparison.evidence(*letters), *comparison.cautions(*letters)]), help=text.GLOSSARY["paired"])
 
