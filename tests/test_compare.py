@@ -247,6 +247,14 @@ def test_change_one_thing_copies_every_setting_and_a_refresh_keeps_them(small, s
     assert (new.dataset, new.recipe, new.follows) == (small, run.record().recipe, run.id)
 
 
+def test_a_time_outlasts_a_look_at_another_way_only_for_the_recipe_that_has_one(small):
+    for recipe, way, left in (("scratch", "scratch", [7.5]), ("small-mlp", "textbook", [])):
+        app = open_page("train", dataset=small, recipe=recipe, seconds="7.5")
+        app.button_group[0].set_value("quick").run()
+        app.button_group[0].set_value(way).run()
+        assert [slider.value for slider in app.select_slider] == left
+
+
 def test_a_bad_setting_is_dropped_from_the_url_and_blocks_start_when_typed(small):
     app = open_page("train", dataset=small, epochs="many", seed="4", patience=str(10**30), optimizer="<b>")
     assert {"epochs", "optimizer", "seed"} & in_url(app).keys() == {"seed"}

@@ -86,6 +86,10 @@ def _choose_time(name: RecipeName) -> float | None:
             st.caption(f"It will train for {counted(epochs, 'epoch')}, as set under Advanced.")
         return None
     given = st.session_state.get("given-time", {})
+    if given and name not in given and set(given) != {"scratch"}:
+        # Choosing another recipe is the way back to one that has no time of its own.
+        fill_time(name, None)
+        given = {}
     if name != "scratch" and name not in given:
         return None
     st.session_state.setdefault("seconds", DEFAULT_SECONDS)
