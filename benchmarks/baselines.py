@@ -32,7 +32,9 @@ class Pictures(torch.utils.data.Dataset):
         return self.transform(as_image(self.pixels[place])), self.labels[place]
 
 
-def plain_loop(recipe: str, dataset: Dataset, train: np.ndarray, epochs: int) -> tuple[float, float]:
+def plain_loop(
+    recipe: str, dataset: Dataset, train: np.ndarray, epochs: int, device: str = "cpu"
+) -> tuple[float, float]:
     """Test accuracy and seconds."""
     book, blueprint = TEXTBOOK[recipe], textbook_blueprint(Recipe(recipe=recipe), dataset)
     size = blueprint.preprocessing
@@ -44,7 +46,7 @@ def plain_loop(recipe: str, dataset: Dataset, train: np.ndarray, epochs: int) ->
     began = time.perf_counter()
     batches = DataLoader(Pictures(dataset, train, transform), book.batch_size, shuffle=True)
     tests = DataLoader(Pictures(dataset, dataset.indices("test"), transform), book.batch_size)
-    model, criterion = source["Network"](), nn.CrossEntropyLoss()
+    model, criterion = source["Network"]().to(device), nn.CrossEntropyLoss()
     if book.optimizer == "adam":
         optimizer = torch.optim.Adam(model.parameters(), book.learning_rate)
     else:
@@ -54,12 +56,12 @@ def plain_loop(recipe: str, dataset: Dataset, train: np.ndarray, epochs: int) ->
     for _ in range(epochs):
         model.train()
         for pictures, labels in batches:
-            loss = criterion(model(pictures), labels)
+            loss = criterion(model(pictures.to(device)), labels.to(device))
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
             loss.item()
-        accuracy = _accuracy(model, tests)
+        accuracy = _accuracy(model, tests, device)
     return accuracy, time.perf_counter() - began
 
 
@@ -88,6 +90,7 @@ def mnist_fast(dataset: Dataset, train: np.ndarray) -> tuple[float, float]:
 
 
 @torch.no_grad()
-def _accuracy(model: nn.Module, batches: DataLoader | list) -> float:
+def _accuracy(model: nn.Module, batches: DataLoader | list, device: str = "cpu") -> float:
     model.eval()
-    return torch.cat([model(pictures).argmax(1) == labels for pictures, labels in batches]).float().mean().item()
+    right = [model(pictures.to(device)).argmax(1).cpu() == labels for pictures, labels in batches]
+    return torch.cat(right).float().mean().item()

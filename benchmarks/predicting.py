@@ -19,13 +19,13 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 import vision_core
+from benchmarks.training_speed import VISION_LAB
 from tests.dashboard import Dashboard, launch_chromium, press
 from tests.handwriting import DIGITS, draw
 from vision_core import Run
 from vision_core.analysis.scores import Scores
 from vision_core.data.pictures import as_image
 
-VISION_LAB = [sys.executable, "-c", "from vision_core.cli import main; main()"]
 # From each lift of the pen to the next change in the answer, by the browser's clock.
 STOPWATCH = """() => {
   addEventListener("pointerup", () => { window.lifted = performance.now(); window.took = null; }, true);

@@ -95,7 +95,7 @@ def time_everything(run: Run, scratch: Path) -> dict[str, float]:
         commands[f"export --format {kind}"] = [run.id, "--out", scratch / kind]
     commands["open"] = [scratch / "bundle"]
     for name, more in commands.items():
-        command = [VISION_LAB, *name.split(), *more]
+        command = [*VISION_LAB, *name.split(), *more]
         times[f"vision-lab {name}"] = _median(
             lambda command=command: subprocess.run(command, capture_output=True, check=True),
             TRIES if name in ("--help", "runs", "show") else 1,

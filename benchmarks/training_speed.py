@@ -6,7 +6,6 @@ import statistics
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -18,7 +17,7 @@ from vision_core.models.layers import multiplications
 from vision_core.training.device import quickest
 from vision_core.training.textbook import TEXTBOOK
 
-VISION_LAB = Path(sys.executable).with_name("vision-lab")
+VISION_LAB = (sys.executable, "-c", "from vision_core.cli import main; main()")
 SEEDS = (0, 1, 2)
 # Dataset and baseline, with its epochs; then each accuracy to reach, and the share of the baseline's time allowed.
 RACES = (
@@ -29,10 +28,11 @@ RACES = (
 )
 # A timed run ends within a few hundredths of its budget, on either side.
 MARGIN = 0.97
+RACE_HEADINGS = "| Data | Baseline | Target | Vision Lab, mean of 3 (each) | Warm | Cold, start to exit | Met |"
 
 
 def time_to_accuracy() -> None:
-    print("| Data | Baseline | Target | Vision Lab, mean of 3 (each) | Warm | Cold, start to exit | Met |")
+    print(RACE_HEADINGS)
     for name, baseline, epochs, targets in RACES:
         dataset = vision_core.open_dataset(name)
         everything = np.setdiff1d(dataset.indices(), dataset.indices("test"))
@@ -42,33 +42,37 @@ def time_to_accuracy() -> None:
             else mnist_fast(dataset, everything)
         )
         for accuracy, share in targets.items():
-            allowed = share * their_seconds
-            budget = max(1, MARGIN * allowed)
-            outcomes = [vision_core.train(name, seconds=budget, seed=seed).outcome() for seed in SEEDS]
-            ours = statistics.mean(outcome.test_accuracy for outcome in outcomes)
-            seconds = statistics.mean(outcome.seconds for outcome in outcomes)
-            each = ", ".join(f"{outcome.test_accuracy:.2%}" for outcome in outcomes)
-            print(
-                f"| {name} | {baseline}: {theirs:.2%} in {their_seconds:.1f} s | {accuracy:.1%} in {allowed:.2f} s "
-                f"| {ours:.2%} ({each}) | {seconds:.2f} s | {_cold(name, budget)} "
-                f"| {'yes' if ours >= accuracy and seconds <= allowed else 'NO'} |",
-                flush=True,
-            )
+            race(name, f"{baseline}: {theirs:.2%} in {their_seconds:.1f} s", accuracy, share * their_seconds)
 
 
-def same_recipe_faster(epochs: int = 1) -> None:
-    # torch has two libraries for it, and which is quicker depends on the processor.
-    matrix = torch.ones(2048, 2048)
-    blocked = matrix.to_mkldnn()
-    products = (lambda: matrix @ matrix, lambda: torch.nn.functional.linear(blocked, blocked))
-    peak = 2 * 2048**3 / min(quickest(product, "cpu", tries=10) for product in products) / 1e9
+def race(name: str, baseline: str, accuracy: float, allowed: float, device: str = "cpu") -> None:
+    budget = max(1, MARGIN * allowed)
+    outcomes = [vision_core.train(name, seconds=budget, seed=seed, device=device).outcome() for seed in SEEDS]
+    ours = statistics.mean(outcome.test_accuracy for outcome in outcomes)
+    seconds = statistics.mean(outcome.seconds for outcome in outcomes)
+    each = ", ".join(f"{outcome.test_accuracy:.2%}" for outcome in outcomes)
+    print(
+        f"| {name} | {baseline} | {accuracy:.1%} in {allowed:.2f} s "
+        f"| {ours:.2%} ({each}) | {seconds:.2f} s | {_cold(name, budget, device)} "
+        f"| {'yes' if ours >= accuracy and seconds <= allowed else 'NO'} |",
+        flush=True,
+    )
+
+
+def same_recipe_faster(epochs: int = 1, device: str = "cpu") -> None:
+    matrix = torch.ones(2048, 2048, device=device)
+    products = [lambda: matrix @ matrix]
+    if device == "cpu":  # where torch has two libraries for it, and either may be the quicker
+        blocked = matrix.to_mkldnn()
+        products.append(lambda: torch.nn.functional.linear(blocked, blocked))
+    peak = 2 * 2048**3 / min(quickest(product, device, tries=10) for product in products) / 1e9
     print(f"Matrix-product peak in float32: {peak:.0f} GFLOP/s")
     print("| Recipe | Plain loop | Vision Lab | Times as fast | GFLOP/s | Of the peak |")
     ratios = []
     for recipe, book in TEXTBOOK.items():
         dataset = vision_core.open_dataset(book.written_for or PETS)
-        theirs, their_seconds = plain_loop(recipe, dataset, dataset.indices("train"), epochs)
-        run = vision_core.train(dataset.name, recipe=recipe, epochs=epochs)
+        theirs, their_seconds = plain_loop(recipe, dataset, dataset.indices("train"), epochs, device)
+        run = vision_core.train(dataset.name, recipe=recipe, epochs=epochs, device=device)
         outcome, speed = run.outcome(), _training_flops(run) / 1e9
         ratios.append(their_seconds / outcome.seconds)
         print(
@@ -89,8 +93,16 @@ def _training_flops(run: vision_core.Run) -> float:
     return 2 * (3 * forward - spared) * pictures_a_second
 
 
-def _cold(name: str, budget: float) -> str:
+def _cold(name: str, budget: float, device: str) -> str:
     began = time.perf_counter()
-    command = [VISION_LAB, "train", name, "--seconds", str(budget), "--seed", str(len(SEEDS)), "--json"]
+    command = [
+        *VISION_LAB,
+        "train",
+        name,
+        f"--seconds={budget}",
+        f"--seed={len(SEEDS)}",
+        f"--device={device}",
+        "--json",
+    ]
     summary = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     return f"{summary['test_accuracy']:.2%} in {time.perf_counter() - began:.1f} s"

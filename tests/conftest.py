@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from dashboard import Dashboard, find_chromium, launch_chromium
 from made_up import as_zip, encoded, photo, store
-from playwright.sync_api import expect, sync_playwright
 
 from vision_core import dataset_names, import_dataset
 from vision_core.data.catalog import STARTER_FOLDER, STARTERS
@@ -67,6 +66,8 @@ def skip_outside_ci(reason):
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
+    from playwright.sync_api import expect, sync_playwright  # here, so that the GPU tests can do without it
+
     if find_chromium() is None:
         skip_outside_ci("Chromium was not found. Install it, or set CHROMIUM to its path, to run the browser tests.")
     film = tmp_path_factory.mktemp("camera") / "film.mjpeg"

@@ -1,4 +1,4 @@
-"""The training pictures, or their features, as one tensor on the device, served a batch at a time."""
+"""The training pictures, or their features, as one tensor, served a batch at a time."""
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ class Batches:
 
     def __init__(self, inputs: Tensor, labels: Tensor, plan: Plan) -> None:
         self.plan = plan
-        device = plan.hardware.device
+        device = inputs.device
         self.inputs, self.labels = inputs, labels
         height, width = plan.blueprint.preprocessing.height, plan.blueprint.preprocessing.width
         self.rows = torch.from_numpy(line_orders(height, plan.shift, mirror=False)).to(device)
@@ -21,18 +21,25 @@ class Batches:
         self.epoch = 0
         self.draws = self._draw()
 
-    def __getitem__(self, step: int) -> tuple[Tensor, Tensor]:
+    def choice(self, step: int) -> Tensor:
+        """A step's pictures and the way to read their rows and columns: 3 × batch."""
         epoch, number = divmod(step, self.plan.steps_per_epoch)
         if epoch != self.epoch:
             self.epoch = epoch
             self.draws = self._draw()
-        pictures, rows, columns = self.draws[:, number]
+        return self.draws[:, number]
+
+    def batch(self, choice: Tensor) -> tuple[Tensor, Tensor]:
+        """On the device that trains, also if the pictures as a whole are too many for it."""
+        pictures, rows, columns = choice
         if self.plan.shift or self.plan.mirror:
-            return gather(self.inputs, pictures, self.rows[rows], self.columns[columns]), self.labels[pictures]
-        return self.inputs.index_select(0, pictures), self.labels[pictures]
+            inputs = gather(self.inputs, pictures, self.rows[rows], self.columns[columns])
+        else:
+            inputs = self.inputs.index_select(0, pictures)
+        return inputs.to(self.plan.hardware.device), self.labels[pictures].to(self.plan.hardware.device)
 
     def _draw(self) -> Tensor:
-        """An epoch's pictures and the way to read their rows and columns: 3 × steps × batch."""
+        """The choices of one epoch: 3 × steps × batch."""
         random = np.random.default_rng([self.plan.seed, self.epoch])
         shape = (self.plan.steps_per_epoch, self.plan.batch_size)
         # The last batch is filled up from the first, so that all have one shape and none is a lone picture.

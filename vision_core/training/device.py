@@ -1,8 +1,11 @@
 """Which hardware trains, and whether a plan fits it."""
 
+import gc
+import os
 import platform
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Literal, get_args
 
@@ -16,6 +19,7 @@ from vision_core.training.recipe import DeviceChoice
 
 # Taken before any plan changes it.
 USUAL_THREADS = torch.get_num_threads()
+PICTURES_SHARE_OF_CARD = 0.4  # of its free memory
 
 
 def pick_hardware(choice: DeviceChoice = "auto") -> Hardware:
@@ -23,9 +27,7 @@ def pick_hardware(choice: DeviceChoice = "auto") -> Hardware:
     if choice != "auto" and not _available(choice):
         raise VisionLabError(f"This computer has no {choice} device that PyTorch can use. Choose auto or cpu.")
     device = next(name for name in get_args(Device) if choice in ("auto", name) and _available(name))
-    # bfloat16 pays only where the processor has instructions for it.
-    native = device == "cpu" and platform.machine() in ("x86_64", "AMD64") and torch.cpu._is_avx512_bf16_supported()
-    precision: Literal["float32", "bfloat16"] = "bfloat16" if native else "float32"
+    precision: Literal["float32", "bfloat16"] = "bfloat16" if _bfloat16_pays(device) else "float32"
     if device == "cuda":
         name = f"{torch.cuda.get_device_name()} graphics card (CUDA)"
     else:
@@ -38,6 +40,26 @@ def pick_hardware(choice: DeviceChoice = "auto") -> Hardware:
         torch_version=str(torch.__version__),
         multiplications_per_second={kind: matrix_speed(device, kind) for kind in ("float32", precision)},
     )
+
+
+def wants_untried_speed() -> bool:
+    """bfloat16 and CUDA graphs have yet to run on a card, so they are off unless asked for."""
+    return os.environ.get("VISION_LAB_FAST_CUDA") == "1"
+
+
+def exact_convolutions() -> AbstractContextManager[None]:
+    """On a card: so that a run repeats, and its test score is the one that a processor would give."""
+    exact: AbstractContextManager[None] = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+    return exact
+
+
+def home_for(size: int, device: str) -> str:
+    """Where `size` bytes of pictures wait. Those that would crowd a card stay behind, and go over batch by batch."""
+    if device != "cuda":
+        return device
+    gc.collect()  # a run that failed may still be holding memory
+    torch.cuda.empty_cache()
+    return device if size <= PICTURES_SHARE_OF_CARD * torch.cuda.mem_get_info()[0] else "cpu"
 
 
 @cache
@@ -74,6 +96,13 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or (
         isinstance(error, RuntimeError) and any(phrase in str(error) for phrase in phrases)
     )
+
+
+def _bfloat16_pays(device: str) -> bool:
+    """Only where there are instructions for it."""
+    if device == "cuda":
+        return wants_untried_speed() and torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and platform.machine() in ("x86_64", "AMD64") and torch.cpu._is_avx512_bf16_supported()
 
 
 def _available(device: str) -> bool:

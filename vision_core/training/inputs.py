@@ -12,6 +12,7 @@ from vision_core.models.backbones import fetch_weights
 from vision_core.models.blueprint import Blueprint
 from vision_core.models.classifier import Classifier
 from vision_core.models.encoder import FEATURE_BATCH, FrozenEncoder
+from vision_core.training.device import home_for
 from vision_core.training.events import WATCHED_PICTURES
 from vision_core.training.feature_cache import FeatureCache, feature_needs, precisions
 from vision_core.training.memory import require_memory
@@ -40,16 +41,17 @@ def prepare_inputs(plan: Plan, dataset: Dataset, report: Report) -> Inputs:
     else:
         train, validation, test = _pictures(plan.blueprint, dataset, report)
 
-    def labelled(inputs: np.ndarray, part: Part) -> Labelled:
-        labels = dataset.labels[dataset.indices(part)]
-        return torch.from_numpy(inputs).to(plan.hardware.device), torch.from_numpy(labels).to(plan.hardware.device)
+    home = home_for(train.nbytes + validation.nbytes, plan.hardware.device)
+
+    def labels(part: Part) -> Tensor:
+        return torch.from_numpy(dataset.labels[dataset.indices(part)])
 
     def places(part: Part, count: int) -> list[int]:
         return list(map(int, dataset.indices(part).searchsorted(dataset.showcase(part, count))))
 
     return Inputs(
-        labelled(train, "train"),
-        labelled(validation, "validation"),
+        (torch.from_numpy(train).to(home), labels("train").to(home)),
+        (torch.from_numpy(validation).to(home), labels("validation").to(plan.hardware.device)),
         torch.from_numpy(test),
         places("train", FIT_PICTURES),
         places("validation", WATCHED_PICTURES),

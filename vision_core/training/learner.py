@@ -1,7 +1,7 @@
 """A network in training: one step, one validation pass, and all that a checkpoint must hold."""
 
 from collections import defaultdict
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +16,13 @@ from vision_core.models.classifier import Classifier
 from vision_core.models.network import Network
 from vision_core.models.tensor_file import pack_tensors, read_tensors, write_tensors
 from vision_core.training.batches import Batches
-from vision_core.training.device import quickest
+from vision_core.training.device import quickest, wants_untried_speed
 from vision_core.training.events import Check, best_check
 from vision_core.training.inputs import Inputs, Labelled, trial_inputs
 from vision_core.training.memory import require_memory
-from vision_core.training.optimizers import make_optimizers
+from vision_core.training.optimizers import make_optimizers, set_rates
 from vision_core.training.plan import Plan
+from vision_core.training.replay import Replay
 from vision_core.workspace import Stored
 
 
@@ -43,7 +44,7 @@ class Learner:
         sample = (
             inputs.sample[:64] if plan.blueprint.pretrained and not plan.blueprint.frozen_backbone else inputs.sample
         )
-        self.network.fit_first_layer(inputs.train[0][sample])
+        self.network.fit_first_layer(inputs.train[0][sample].to(self.device))
         self.optimizers = make_optimizers(self.network, plan)
         self.trained = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
 
@@ -58,7 +59,20 @@ class Learner:
 
     def step(self, rate_share: float) -> Labelled:
         """Learn from one batch. Its scores and labels stay on the device, so a GPU never waits."""
-        pictures, labels = self.batches[self.steps]
+        for optimizer in self.optimizers:
+            set_rates(optimizer, rate_share)
+        choice = self.batches.choice(self.steps)
+        scores, labels = self.replay(self._learn, choice) if self.replay else self._learn(choice)
+        self.steps += 1
+        return scores, labels
+
+    @cached_property
+    def replay(self) -> Replay | None:
+        """Made at the first step, after any checkpoint has been restored."""
+        return Replay(self.optimizers) if self.batches.inputs.is_cuda and wants_untried_speed() else None
+
+    def _learn(self, choice: Tensor) -> Labelled:
+        pictures, labels = self.batches.batch(choice)
         with self.autocast:
             scores = self.network(pictures).float()
         smoothing = self.plan.label_smoothing
@@ -68,12 +82,9 @@ class Learner:
         else:
             cross_entropy(scores, labels, label_smoothing=smoothing).backward()
         for optimizer in self.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = group["peak"] * rate_share
             optimizer.step()
         for parameter in self.trained:
             parameter.grad = None  # as zero_grad does, which takes longer than a tiny batch can spare
-        self.steps += 1
         return scores.detach(), labels
 
     def validate(self) -> tuple[float, float, tuple[int, ...]]:

@@ -40,6 +40,14 @@ def make_optimizers(network: Network, plan: Plan) -> list[Optimizer]:
     ]
 
 
+def set_rates(optimizer: Optimizer, share: float) -> None:
+    for group in optimizer.param_groups:
+        if isinstance(group["lr"], Tensor):  # in place, for a CUDA graph to see
+            group["lr"].fill_(group["peak"] * share)
+        else:
+            group["lr"] = group["peak"] * share
+
+
 class Muon(Optimizer):
     """Nesterov momentum whose update is made orthogonal, for filters that a normalisation follows.
 
@@ -61,7 +69,7 @@ class Muon(Optimizer):
                 velocity = state["velocity"].mul_(MUON_MOMENTUM).add_(gradient)
                 update = _orthogonalise(gradient.add(velocity, alpha=MUON_MOMENTUM), self.precision)
                 # The normalisation ignores the filters' length; holding it fixed gives the rate a meaning.
-                matrix.mul_(len(matrix) ** 0.5 / matrix.norm()).sub_(update, alpha=group["lr"])
+                matrix.mul_(len(matrix) ** 0.5 / matrix.norm()).sub_(update.float().mul_(group["lr"]))
 
 
 def _as_matrix(filters: Tensor) -> Tensor:
