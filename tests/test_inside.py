@@ -18,7 +18,7 @@ from vision_core.runs import insight
 
 # The picture's shape, the layers or a recipe's settings, and the kind and shape of the first filters.
 MODELS = {
-    "automatic": ((28, 28, 1), {"epochs": 4}, "whitening", (18, 3, 3, 1)),
+    "automatic": ((28, 28, 1), {"epochs": 4}, "whitening", (16, 3, 3, 1)),
     "one dense layer": ((20, 32, 3), "flatten", "classes", (3, 20, 32, 3)),
     "dense after pooling": ((32, 24, 1), "pool 2, flatten, dense 32, relu", "units", (32, 16, 12, 1)),
     "sigmoid": ((24, 36, 3), "conv 6 k3, sigmoid, pool 4, flatten", "convolution", (6, 3, 3, 3)),

@@ -11,6 +11,7 @@ from vision_core.training.device import home_for
 HOST_READS = {"_local_scalar_dense", "item", "nonzero", "masked_select", "_unique2", "lift_fresh"}
 RECIPES = [
     {},
+    {"seconds": 1},
     {"shift": 2, "mirror": True},
     {"optimizer": "sgd"},
     {"recipe": "mnist-cnn"},
@@ -31,7 +32,8 @@ class Recorder(TorchDispatchMode):
 
 @pytest.mark.parametrize("settings", RECIPES, ids=str)
 def test_every_step_does_the_same_work_and_reads_nothing_back(small, settings):
-    learner = learner_for(small, epochs=3, **settings)
+    learner = learner_for(small, speed=1000, **(settings if "seconds" in settings else settings | {"epochs": 3}))
+    assert learner.plan.focus == ("seconds" in settings)
     learner.step(1.0)
     last, recorded = learner.plan.steps_per_epoch - 1, []
     for step in (1, last, last + 1):

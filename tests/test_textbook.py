@@ -132,6 +132,7 @@ def test_any_list_of_layers_is_either_explained_or_trains(recipe):
         "pool 3/1",
         "norm",
         "whiten 2",
+        "whiten 3/2 keep 16",
     ]
     anywhere = ["relu", "sigmoid", "dropout 0.0", "dropout 0.5", "flatten"]
     trained = 0

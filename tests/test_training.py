@@ -16,6 +16,7 @@ from vision_core.training.augment import preview
 from vision_core.training.batches import Batches
 from vision_core.training.device import pick_hardware
 from vision_core.training.events import Check
+from vision_core.training.focus import Focus
 from vision_core.training.inputs import prepare_inputs
 from vision_core.training.learner import Learner
 from vision_core.training.loop import train
@@ -141,6 +142,34 @@ def test_an_epoch_shows_every_picture_with_its_own_label(small):
         pictures, labels = (torch.cat(column).numpy() for column in zip(*steps, strict=True))
         assert set(zip(map(bytes, pictures), labels, strict=True)) == expected
     assert not torch.equal(batches.choice(0), batches.choice(count))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_focus_favours_hard_pictures_and_weighs_them_back(seed):
+    random, focus = np.random.default_rng(seed), Focus(3000, torch.device("cpu"))
+    hard = random.random(3000) < 0.2
+    focus.doubts[torch.from_numpy(~hard)] = 0.001
+    focus.adjust()
+    drawn = np.concatenate([focus.draw(random, 1000) for _ in range(20)])
+    assert hard[drawn].mean() > 2.5 * hard.mean()
+    assert len(set(drawn)) > 2500
+    assert np.average(hard[drawn], weights=focus.weights.numpy()[drawn]) == pytest.approx(hard.mean(), abs=0.005)
+
+
+@pytest.mark.parametrize("saved_at", [3, 29, 33, 39])
+def test_a_focused_run_resumes_to_the_same_weights(small, tmp_path, saved_at):
+    whole, resumed = (learner_for(small, speed=1000, seconds=1, batch_size=32) for _ in range(2))
+    assert (whole.plan.focus, whole.plan.steps_per_epoch) == (True, 29)
+    for _ in range(saved_at):
+        whole.step(1.0)
+    whole.save(tmp_path / "checkpoint")
+    resumed.restore(tmp_path / "checkpoint")
+    resumed.steps = saved_at
+    for learner in (whole, resumed):
+        while learner.steps < 45:
+            learner.step(1.0)
+    assert whole.batches.focus.weights.max() > 1
+    assert all(map(torch.equal, whole.trained, resumed.trained))
 
 
 @pytest.mark.parametrize("mirror", [False, True])

@@ -23,6 +23,7 @@ class Whiten(Frozen):
     kind: Literal["whiten"] = "whiten"
     size: Annotated[int, Field(ge=1, le=MAX_WHITEN)]
     stride: Side
+    most: Annotated[int, Field(ge=2, le=MAX_WIDTH)] | None = None  # filters to keep, strongest first
 
 
 class Conv(Frozen):
@@ -126,7 +127,8 @@ def _output_shape(layer: Layer, shape: Shape) -> Shape:
     match layer:
         case Whiten():
             # Each filter comes with its negative, so that the ReLU after it loses nothing.
-            return (2 * shape[0] * layer.size**2, *slide(layer.size, layer.stride))
+            filters = min(2 * shape[0] * layer.size**2, layer.most or MAX_WIDTH)
+            return (filters, *slide(layer.size, layer.stride))
         case Conv():
             return (layer.filters, *slide(layer.size, layer.stride, layer.padding))
         case Pool():

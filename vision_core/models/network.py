@@ -120,7 +120,8 @@ class Whitening(nn.Conv2d):
         patches = patches.transpose(1, 2).flatten(0, 1)
         variances, components = torch.linalg.eigh(patches.T @ patches / len(patches))
         filters = (components / (variances.clamp(min=0) + 5e-4).sqrt()).T.flip(0)  # strongest first
-        self.weight.copy_(torch.stack([filters, -filters], dim=1).view(self.weight.shape))
+        pairs = torch.stack([filters, -filters], dim=1).flatten(0, 1)
+        self.weight.copy_(pairs[: self.out_channels].view(self.weight.shape))
 
 
 def _build(layer: Layer, before: Shape, after: Shape) -> nn.Module:

@@ -16,7 +16,7 @@ FORMS = {
         "conv 16 k5 p2",
     ),
     "pool": (r"(?P<size>\d+)(/(?P<stride>\d+))?", "pool 3/2"),
-    "whiten": (r"(?P<size>\d+)(/(?P<stride>\d+))?", "whiten 4/2"),
+    "whiten": (r"(?P<size>\d+)(/(?P<stride>\d+))?( keep (?P<most>\d+))?", "whiten 4/2"),
     "dense": (r"(?P<units>\d+)", "dense 128"),
     "dropout": (r"(?P<share>[\d.e-]+)", "dropout 0.5"),
     **{kind: ("", kind) for kind in ("relu", "sigmoid", "norm", "flatten")},
@@ -58,8 +58,10 @@ def _as_text(layer: Layer) -> str:
             extras = f" s{layer.stride}" * (layer.stride > 1)
             extras += " unbiased" * (not layer.bias) + " identity" * (layer.start == "identity")
             return f"conv {layer.filters} k{layer.size} p{layer.padding}{extras}"
-        case Pool() | Whiten():
-            return f"{layer.kind} {layer.size}/{layer.stride}"
+        case Pool():
+            return f"pool {layer.size}/{layer.stride}"
+        case Whiten():
+            return f"whiten {layer.size}/{layer.stride}" + f" keep {layer.most}" * bool(layer.most)
         case Dense():
             return f"dense {layer.units}"
         case Dropout():

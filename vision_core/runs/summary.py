@@ -73,6 +73,7 @@ def settings_in_words(run: Run) -> dict[str, str]:
         if pretrained
         else "Random weights",
         "Length": f"{last.epoch:.1f} epochs, in {last.step:,} steps of {plan.batch_size} pictures"
+        + "; after the first epoch, hard pictures came up more often than easy ones" * (plan.focus and last.epoch > 1)
         + "; stopped before its end" * (record.status == "stopped"),
         "Model kept": f"From step {outcome.step:,}; validation accuracy {outcome.validation_accuracy:.1%}",
         "Optimizer": OPTIMIZERS[plan.optimizer]

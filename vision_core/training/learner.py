@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ from vision_core.models.tensor_file import pack_tensors, read_tensors, write_ten
 from vision_core.training.batches import Batches
 from vision_core.training.device import quickest, wants_untried_speed
 from vision_core.training.events import Check, best_check
-from vision_core.training.inputs import Inputs, Labelled, trial_inputs
+from vision_core.training.inputs import Inputs, trial_inputs
 from vision_core.training.memory import require_memory
 from vision_core.training.optimizers import make_optimizers, set_rates
 from vision_core.training.plan import Plan
@@ -30,12 +31,19 @@ class Checkpoint(Stored):
     checks: tuple[Check, ...]
 
 
+class Seen(NamedTuple):
+    scores: Tensor
+    labels: Tensor
+    weights: Tensor  # how many pictures each stands for
+
+
 class Learner:
     def __init__(self, plan: Plan, inputs: Inputs) -> None:
         self.plan, self.inputs, self.device = plan, inputs, plan.hardware.device
         self.batches = Batches(*inputs.train, plan)
         self.class_weights = torch.tensor(plan.class_weights, device=self.device)
         self.weighted = len(set(plan.class_weights)) > 1
+        self.even_weights = torch.ones(plan.batch_size, device=self.device)
         self.autocast = torch.autocast(self.device, torch.bfloat16, enabled=plan.hardware.precision == "bfloat16")
 
         torch.manual_seed(plan.seed)
@@ -57,47 +65,47 @@ class Learner:
         torch.manual_seed(int(SeedSequence([self.plan.seed, self.steps]).generate_state(1)[0]))
         self.network.train()
 
-    def step(self, rate_share: float) -> Labelled:
-        """Learn from one batch. Its scores and labels stay on the device, so a GPU never waits."""
+    def step(self, rate_share: float) -> Seen:
+        """Learn from one batch. What it returns stays on the device, so a GPU never waits."""
         for optimizer in self.optimizers:
             set_rates(optimizer, rate_share)
         choice = self.batches.choice(self.steps)
-        scores, labels = self.replay(self._learn, choice) if self.replay else self._learn(choice)
+        seen = Seen(*self.replay(self._learn, choice)) if self.replay else self._learn(choice)
         self.steps += 1
-        return scores, labels
+        return seen
 
     @cached_property
     def replay(self) -> Replay | None:
         """Made at the first step, after any checkpoint has been restored."""
         return Replay(self.optimizers) if self.batches.inputs.is_cuda and wants_untried_speed() else None
 
-    def _learn(self, choice: Tensor) -> Labelled:
+    def _learn(self, choice: Tensor) -> Seen:
         pictures, labels = self.batches.batch(choice)
         with self.autocast:
             scores = self.network(pictures).float()
         smoothing = self.plan.label_smoothing
-        if self.weighted:
+        weights = self.even_weights
+        if focus := self.batches.focus:
+            weights = focus.weights[choice[0]].to(self.device)
+            focus.note(choice[0], scores.detach(), labels)
+        if self.weighted or focus:
             losses = cross_entropy(scores, labels, label_smoothing=smoothing, reduction="none")
-            (losses * self.class_weights[labels]).mean().backward()
+            (losses * (weights * self.class_weights[labels])).mean().backward()
         else:
             cross_entropy(scores, labels, label_smoothing=smoothing).backward()
         for optimizer in self.optimizers:
             optimizer.step()
         for parameter in self.trained:
             parameter.grad = None  # as zero_grad does, which takes longer than a tiny batch can spare
-        return scores.detach(), labels
+        return Seen(scores.detach(), labels, weights)
 
     def validate(self) -> tuple[float, float, tuple[int, ...]]:
         """Loss and accuracy over every validation picture, and the guesses for the watched ones."""
         pictures, labels = self.inputs.validation
         with self.autocast:
             scores = self.network.score(pictures)
-        losses, right = self.tally(scores, labels)
-        return (
-            float(losses.min()) / len(labels),
-            right / len(labels),
-            tuple(scores[self.inputs.watched].argmax(1).tolist()),
-        )
+        losses, right, count = self.tally(Seen(scores, labels, torch.ones_like(labels)))
+        return float(losses.min()) / count, right / count, tuple(scores[self.inputs.watched].argmax(1).tolist())
 
     def record(self, check: Check) -> None:
         self.checks.append(check)
@@ -113,6 +121,8 @@ class Learner:
 
     def save(self, path: Path) -> None:
         groups = {"network": self.network.state_dict(), "best": self.best_weights}
+        if self.batches.focus:
+            groups["focus"] = self.batches.focus.tensors()
         for number, optimizer in enumerate(self.optimizers):
             for parameter, state in optimizer.state_dict()["state"].items():
                 groups[f"optimizer{number}-{parameter}"] = state
@@ -128,6 +138,9 @@ class Learner:
             groups[group][name] = tensor.to(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
         self.network.load_state_dict(groups.pop("network"))
         self.best_weights = groups.pop("best", {})
+        if self.batches.focus:
+            for name, tensor in self.batches.focus.tensors().items():
+                tensor.copy_(groups["focus"][name])
         for number, optimizer in enumerate(self.optimizers):
             prefix = f"optimizer{number}-"
             state = {int(key.removeprefix(prefix)): groups[key] for key in groups if key.startswith(prefix)}
@@ -135,14 +148,15 @@ class Learner:
         self.checks = list(checkpoint.checks)
         self.steps = self.checks[-1].step if self.checks else 0
 
-    def tally(self, scores: Tensor, labels: Tensor) -> tuple[NDArray[np.float64], int]:
-        """The summed loss at each sharpening, and the right answers.
+    def tally(self, seen: Seen) -> tuple[NDArray[np.float64], float, float]:
+        """The summed loss at each sharpening, the right answers, and the pictures.
 
         It is without smoothing, so that training and validation curves compare.
         """
-        loss = partial(cross_entropy, target=labels, weight=self.class_weights, reduction="sum")
-        losses = [loss(factor * scores).item() for factor in self.plan.sharpenings]
-        return np.array(losses), int((scores.argmax(1) == labels).sum())
+        scores, labels, weights = seen
+        loss = partial(cross_entropy, target=labels, weight=self.class_weights, reduction="none")
+        losses = [(loss(factor * scores) * weights).sum().item() for factor in self.plan.sharpenings]
+        return np.array(losses), float(((scores.argmax(1) == labels) * weights).sum()), float(weights.sum())
 
 
 def first_checkpoint(weights: dict[str, Tensor]) -> bytes:
@@ -153,7 +167,7 @@ def first_checkpoint(weights: dict[str, Tensor]) -> bytes:
 def measure_speed(plan: Plan, dataset: Dataset) -> float:
     """Pictures a second, on a network that is then thrown away."""
     batch = min(plan.batch_size, 128)
-    plan = plan.model_copy(update={"batch_size": batch, "train_pictures": batch})
+    plan = plan.model_copy(update={"batch_size": batch, "train_pictures": batch, "focus": False})
     require_memory(plan)
     learner = Learner(plan, trial_inputs(plan, dataset))
     return batch / quickest(lambda: learner.step(1.0), learner.device, tries=5)

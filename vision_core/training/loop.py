@@ -7,8 +7,7 @@ import numpy as np
 import torch
 
 from vision_core.training.events import Check, Tick
-from vision_core.training.inputs import Labelled
-from vision_core.training.learner import Learner
+from vision_core.training.learner import Learner, Seen
 from vision_core.training.plan import Leg
 
 TICK_SECONDS = 0.2
@@ -45,10 +44,10 @@ class Meter:
         self.learner, self.leg, self.clock = learner, leg, clock
         self.began = self.last_tick = clock()
         self.steps = 0
-        self.losses, self.right = np.zeros(len(learner.plan.sharpenings)), 0
-        self.uncounted: list[Labelled] = []
+        self.losses, self.right, self.count = np.zeros(len(learner.plan.sharpenings)), 0.0, 0.0
+        self.uncounted: list[Seen] = []
 
-    def add(self, batch: Labelled) -> None:
+    def add(self, batch: Seen) -> None:
         self.uncounted.append(batch)
         self.steps += 1
 
@@ -58,8 +57,9 @@ class Meter:
     def tick(self) -> Tick:
         plan, leg = self.learner.plan, self.leg
         if self.uncounted:
-            losses, right = self.learner.tally(*map(torch.cat, zip(*self.uncounted, strict=True)))
-            self.losses, self.right, self.uncounted = self.losses + losses, self.right + right, []
+            losses, right, count = self.learner.tally(Seen(*map(torch.cat, zip(*self.uncounted, strict=True))))
+            self.losses, self.right, self.count = self.losses + losses, self.right + right, self.count + count
+            self.uncounted = []
         if not math.isfinite(loss := float(self.losses.min())):
             raise DivergedError
         self.last_tick = now = self.clock()
@@ -73,8 +73,8 @@ class Meter:
             done=legs_done / plan.stages[leg.stage].legs,
             seconds_left=plan.seconds_left(leg.stage, legs_done, now, speed, self.learner.checks),
             pictures_per_second=speed,
-            train_loss=loss / pictures if pictures else None,
-            train_accuracy=self.right / pictures if pictures else None,
+            train_loss=loss / self.count if pictures else None,
+            train_accuracy=self.right / self.count if pictures else None,
         )
 
     def check(self) -> Check:

@@ -75,6 +75,7 @@ class Plan(Frozen):
     class_weights: tuple[float, ...]
     shift: int
     mirror: bool
+    focus: bool = False  # on the pictures that are still hard
     patience: int | None
     seed: int
     stages: tuple[Stage, ...]

@@ -39,7 +39,7 @@ class Design:
 
 # Smallest first.
 DESIGNS = (
-    Design((32, 32, 64), whitening_stride=2, dropout=0),
+    Design((32, 96), whitening_stride=2, dropout=0),
     Design((32, 64, 64), whitening_stride=2, dropout=0),
     Design((32, 32, 64, 64)),
     Design((32, 64, 96, 128)),
@@ -58,6 +58,8 @@ SHIFT_FROM_EPOCHS = 8
 # Larger pictures are shrunk to this: from scratch, time is better spent on more passes than on more pixels.
 LARGEST_AREA = 64 * 64
 LARGEST_BATCH = 256
+# What one vector instruction takes. The few, faint filters beyond would cost the next layer half as much again.
+WHITENING_FILTERS = 16
 MIDDLING = DESIGNS[1]  # the machine's speed is measured on it, and a user's own layers start from it
 
 
@@ -68,6 +70,7 @@ def scratch_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Ca
     networks = [(*_layers(design, picture), last) for design in DESIGNS] if recipe.layers is None else [trial.layers]
 
     def plan_for(layers: tuple[Layer, ...], pictures_seen: float) -> Plan:
+        brief = pictures_seen < SHIFT_FROM_EPOCHS * train
         return draft_plan(
             recipe,
             dataset,
@@ -77,7 +80,9 @@ def scratch_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Ca
             learning_rate=LEARNING_RATES[optimizer],
             batch_size=LARGEST_BATCH if pictures_seen > 30_000 else 128 if pictures_seen > 8_000 else 32,
             sharpenings=(1.0, 1.2, 1.4, 1.65, 2.0),
-            shift=usual_shift(*picture[1:]) if pictures_seen >= SHIFT_FROM_EPOCHS * train else 0,
+            shift=0 if brief else usual_shift(*picture[1:]),
+            # Whoever asks for epochs expects each to show every picture.
+            focus=brief and not recipe.epochs,
         )
 
     def cost(layers: tuple[Layer, ...]) -> int:
@@ -140,7 +145,7 @@ def _layers(design: Design, picture: Shape) -> tuple[Layer, ...]:
     channels, *sides = picture
     # Colour patches are smaller, which keeps the number of whitening filters about the same.
     size = min(3 if channels == 1 else 2, *sides)
-    layers: list[Layer] = [Whiten(size=size, stride=design.whitening_stride), Relu()]
+    layers: list[Layer] = [Whiten(size=size, stride=design.whitening_stride, most=WHITENING_FILTERS), Relu()]
 
     def sides_now() -> tuple[int, int]:
         shortest, longest = sorted(shapes(layers, picture)[-1][1:])
