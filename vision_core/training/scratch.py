@@ -39,7 +39,7 @@ class Design:
 
 # Smallest first.
 DESIGNS = (
-    Design((32, 96), whitening_stride=2, dropout=0),
+    Design((32, 32, 64), whitening_stride=2, dropout=0),
     Design((32, 64, 64), whitening_stride=2, dropout=0),
     Design((32, 32, 64, 64)),
     Design((32, 64, 96, 128)),

@@ -1,5 +1,7 @@
 // Draws with Plotly.react, which changes a chart in place: it does not blink, and it keeps its zoom.
 
+const OUT_OF_SIGHT_MILLISECONDS = 600;
+
 function loadPlotly() {
   window.visionLabPlotly ??= new Promise((resolve, reject) => {
     const script = document.createElement("script");
@@ -12,6 +14,17 @@ function loadPlotly() {
     document.head.append(script);
   });
   return window.visionLabPlotly;
+}
+
+// Drawing holds up the page, so it waits for a frame, and a chart that is out of sight until the rest is there.
+function itsTurn(plot) {
+  return new Promise((resolve) => {
+    const afterFrame = () => requestAnimationFrame(() => setTimeout(resolve));
+    if (plot.drawing || document.hidden) return resolve();
+    const watcher = new IntersectionObserver((sightings) => sightings.at(-1).isIntersecting && afterFrame());
+    watcher.observe(plot);
+    setTimeout(() => resolve(watcher.disconnect()), OUT_OF_SIGHT_MILLISECONDS);
+  });
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
@@ -29,6 +42,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const inTurn = (change) => (plot.turn = Promise.allSettled([plot.turn]).then(loadPlotly).then(change));
 
   inTurn(async (Plotly) => {
+    await itsTurn(plot);
     if (!plot.isConnected) return;
     const theme = (name) => getComputedStyle(plot).getPropertyValue(`--st-${name}`).trim();
     layout.font = { color: theme("text-color"), family: theme("font"), size: 14 };
