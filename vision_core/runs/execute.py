@@ -30,52 +30,68 @@ Listener = Callable[[Tick | Activity], None]
 
 
 class StoppedEarly(BaseException):
-    """Stop was pressed before there was a model to keep. Not an Exception, so no library swallows it."""
+    """The turn ended before there was a model to keep. Not an Exception, so no library swallows it."""
+
+
+class Turn:
+    """One spell of training. Stop ends it, and so does the run's time cap."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.began, self.capped = run, time.perf_counter(), False
+
+    def seconds(self) -> float:
+        return time.perf_counter() - self.began
+
+    def is_over(self) -> bool:
+        record = self.run.record()
+        if not record.stop_requested and record.time_cap is not None and self.seconds() >= record.time_cap:
+            self.capped = True
+        return record.stop_requested or self.capped
 
 
 def execute(run: Run, listener: Listener | None = None) -> None:
+    turn = Turn(run)
     try:
-        _train_and_score(run, listener)
+        _train_and_score(run, turn, listener)
     except StoppedEarly:
-        run.update(status="stopped")
+        run.update(status="stopped", capped=turn.capped)
     except Exception as error:
         failure = _explain(error)
         run.reserve_path.unlink(missing_ok=True)
         run.update(status="failed", failure=failure)
 
 
-def _train_and_score(run: Run, listener: Listener | None) -> None:
-    began = time.perf_counter()
+def _train_and_score(run: Run, turn: Turn, listener: Listener | None) -> None:
     record, dataset = run.record(), run.dataset()
-    learner = _prepare(run, record, dataset, listener)
+    learner = _prepare(run, turn, record, dataset, listener)
     earlier_seconds = learner.checks[-1].seconds if learner.checks else 0.0
 
     def clock() -> float:
-        return earlier_seconds + time.perf_counter() - began
+        return earlier_seconds + turn.seconds()
 
     save_due, unsaved = clock() + CHECKPOINT_SECONDS, False
-    for event in train(learner, clock, should_stop=lambda: run.record().stop_requested):
+    for event in train(learner, clock, should_stop=turn.is_over):
         run.report(Progress(checks=tuple(learner.checks), tick=None if isinstance(event, Check) else event))
         if listener:
             listener(event)
         # Only the end of a leg is a place to resume from.
         unsaved = isinstance(event, Check) and event.ends_leg
-        if unsaved and (clock() >= save_due or run.record().stop_requested):
+        if unsaved and (clock() >= save_due or turn.is_over()):
             before = clock()
             learner.save(run.checkpoint_path)
             # A large model or a slow disk gets fewer checkpoints.
             save_due, unsaved = clock() + CHECKPOINT_SECONDS * max(1, 10 * (clock() - before)), False
     if unsaved:
         learner.save(run.checkpoint_path)
-    _conclude(run, learner, dataset, clock)
+    _conclude(run, turn, learner, dataset, clock)
 
 
-def _prepare(run: Run, record: RunRecord, dataset: Dataset, listener: Listener | None) -> Learner:
+def _prepare(run: Run, turn: Turn, record: RunRecord, dataset: Dataset, listener: Listener | None) -> Learner:
     def tell(activity: Activity) -> None:
         run.report(run.progress().model_copy(update={"activity": activity}))
         if listener:
             listener(activity)
-        if run.record().stop_requested:
+        if turn.is_over():
             raise StoppedEarly
 
     torch.set_num_threads(USUAL_THREADS)
@@ -92,7 +108,7 @@ def _prepare(run: Run, record: RunRecord, dataset: Dataset, listener: Listener |
     return learner
 
 
-def _conclude(run: Run, learner: Learner, dataset: Dataset, clock: Clock) -> None:
+def _conclude(run: Run, turn: Turn, learner: Learner, dataset: Dataset, clock: Clock) -> None:
     """Score the chosen checkpoint on the test pictures, which nothing has looked at until now."""
     checks, plan = learner.checks, learner.plan
     best = best_check(checks)
@@ -119,7 +135,7 @@ def _conclude(run: Run, learner: Learner, dataset: Dataset, clock: Clock) -> Non
     if checks[-1].ends_leg and plan.next_leg(checks, clock()) is None:
         run.update(status="finished", outcome=outcome, plan=plan.as_run(checks))
     else:
-        run.update(status="stopped", outcome=outcome)
+        run.update(status="stopped", outcome=outcome, capped=turn.capped)
     for path in {*run.folder.glob("step-*")} - {*run.folder.glob(f"step-{best.step}-*")}:
         path.unlink()
 

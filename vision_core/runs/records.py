@@ -47,6 +47,10 @@ class RunRecord(Stored):
     failure: Failure | None = None
     follows: str = ""  # the run that this one was made to improve on
     owner: str = ""  # the visitor who started it; empty for the host
+    sweep: str = ""  # the id of the sweep that it is part of
+    started: datetime | None = None  # when it was last taken from the queue
+    time_cap: float | None = None  # the most seconds of each turn that it gets
+    capped: bool = False  # the cap stopped its last turn
 
 
 class Progress(Stored):

@@ -144,7 +144,7 @@ class Run:
                 if ours := self._current().status == "queued":
                     # Whoever trained it last may still be letting go.
                     holder.acquire(timeout=10)
-                    self._write(status="running")
+                    self._write(status="running", started=datetime.now(UTC))
             yield ours
         finally:
             holder.release()
@@ -190,7 +190,8 @@ class Run:
         elif record.status == "finished":
             return
         workspace.write_file(self.reserve_path, bytes(RESERVE_BYTES))
-        self._write(status="queued", queued=datetime.now(UTC), plan=plan, failure=None, stop_requested=False)
+        now = datetime.now(UTC)
+        self._write(status="queued", queued=now, plan=plan, failure=None, stop_requested=False, capped=False)
 
     def _editing(self) -> BaseFileLock:
         return workspace.lock(f"{self.id}-edit")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import zip_longest
 from pathlib import Path
 
 from vision_core import workspace
@@ -99,7 +100,7 @@ def list_runs() -> list[Listing]:
         with suppress(VisionLabError):  # deleted while the list was read
             stamp = _stamp(f"{folder}/{name}/run.json")
             known = _known.get(stamp)
-            found[stamp] = known if known and known.record and known.status not in ACTIVE else _listing(Run(name))
+            found[stamp] = known if known and known.record and known.status != "running" else _listing(Run(name))
     _known = found
     # An id tells the time to the second; the record tells the rest.
     return sorted(
@@ -110,9 +111,20 @@ def list_runs() -> list[Listing]:
 
 
 def waiting_runs() -> list[Run]:
-    """The queue, next run first."""
-    waiting = {item.run: item.record.queued for item in list_runs() if item.record and item.status == "queued"}
-    return sorted(waiting, key=waiting.__getitem__)
+    """The queue, next run first. Owners take turns, and each one's single runs go before their sweeps."""
+    records = {item.run: item.record for item in list_runs() if item.record}
+    lines: dict[str, list[Run]] = {}
+    since: dict[str, datetime] = {}
+    for run, record in sorted(records.items(), key=lambda pair: (bool(pair[1].sweep), pair[1].queued)):
+        if record.status == "queued":
+            lines.setdefault(record.owner, []).append(run)
+            since[record.owner] = min(record.queued, since.get(record.owner, record.queued))
+    # An owner joins at the back on arriving, and again each time one of their runs is taken.
+    for record in records.values():
+        if record.started and record.owner in since:
+            since[record.owner] = max(record.started, since[record.owner])
+    turns = zip_longest(*(lines[owner] for owner in sorted(since, key=since.__getitem__)))
+    return [run for turn in turns for run in turn if run]
 
 
 def runs_on(dataset_name: str) -> list[Listing]:

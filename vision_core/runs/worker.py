@@ -21,12 +21,15 @@ def main() -> None:
     gc.freeze()  # so that collections skip torch's million objects
     while True:
         wake.clear()
-        for run in waiting_runs():
+        broken = set()
+        # Picked afresh each time, since whose turn it is depends on who has arrived meanwhile.
+        while run := next((run for run in waiting_runs() if run not in broken), None):
             try:
                 with run.taken() as ours:
                     if ours:
                         execute(run)
             except Exception:
+                broken.add(run)
                 logging.exception("Run %s could not be trained.", run.id)
         wake.wait()
 
