@@ -8,8 +8,9 @@ from pages.widgets.classics import offer_classic
 from pages.widgets.copied_run import following_copied, take_settings
 from pages.widgets.gallery import examples
 from pages.widgets.layer_editor import layer_editor, wants_own_layers
-from pages.widgets.live import follow_to_results, live_view
+from pages.widgets.live import follow_to_results, is_followed, live_view
 from pages.widgets.navigation import go_to
+from pages.widgets.queue import queue_line
 from pages.widgets.recipe_choice import choose_recipe, show_estimate
 from pages.widgets.run_controls import explain_status, start
 from pages.widgets.saved_weights import offer_loading
@@ -29,7 +30,8 @@ def await_hardware() -> None:
         st.rerun()
 
 
-listings = visitor.runs()
+# A sweep's runs and other people's do not take over the page, unless this person chose to watch one.
+listings = [listing for listing in visitor.runs() if is_followed(listing)]
 selected = next((listing for listing in listings if listing.run.id == st.session_state.get("run")), None)
 if selected:
     follow_to_results(selected)
@@ -41,6 +43,7 @@ if active:
     st.stop()
 
 st.title("Train", anchor=False)
+queue_line()
 shown = selected or next(iter(listings), None)
 if shown and (shown.status in ("interrupted", "failed") or (shown.record and not shown.record.outcome)):
     selection.select(run=shown.run.id)
@@ -98,7 +101,7 @@ with start_row:
     if problems and st.button("Add pictures", icon=":material/add_photo_alternate:", size="large"):
         go_to("data", bring="more")
     if worker.hardware:
-        text.say("It will run on this computer’s {}.", worker.hardware.name)
+        text.say("It will run on {}’s {}.", worker.place, worker.hardware.name)
     else:
         await_hardware()
 

@@ -1,6 +1,6 @@
 """Vision Lab's public API. torch is imported only when something is trained or predicted."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -27,6 +27,9 @@ from vision_core.runs.records import RunRecord
 from vision_core.runs.run import Run
 from vision_core.runs.store import delete_dataset, draft_repeat, draft_run, list_runs, open_run, own_run
 from vision_core.runs.summary import summarise
+from vision_core.runs.sweep_results import summarise_sweep
+from vision_core.runs.sweeping import News, carry_on, carry_out
+from vision_core.runs.sweeps import Sweep, draft_sweep, open_sweep, sweep_recipes
 from vision_core.training.events import Tick
 from vision_core.training.recipe import DeviceChoice, make_recipe
 
@@ -39,6 +42,7 @@ __all__ = [
     "Dataset",
     "FileNote",
     "Run",
+    "Sweep",
     "VisionLabError",
     "add_pictures",
     "compare",
@@ -54,14 +58,18 @@ __all__ = [
     "open_bundle",
     "open_dataset",
     "open_run",
+    "open_sweep",
     "predict",
     "relabel",
     "remove_pictures",
     "rename_classes",
     "repeat",
     "resume",
+    "resume_sweep",
     "summarise",
     "summarise_dataset",
+    "summarise_sweep",
+    "sweep",
     "train",
     "undo",
     "write_script",
@@ -146,6 +154,30 @@ def resume(run_id: str, *, epochs: int | None = None, on_progress: Listener | No
         if ours:
             _ready_to_train("auto")(run, on_progress)
     return run
+
+
+def sweep(
+    dataset: str,
+    vary: Mapping[str, Sequence[Any]],
+    *,
+    repeats: int = 1,
+    ray: str | None = None,
+    on_news: News | None = None,
+    on_progress: Listener | None = None,
+    **settings: Any,
+) -> Sweep:
+    """Train every combination of the values in `vary` with `repeats` seeds, and return when all have ended.
+
+    `settings` are the fields of a recipe that stay fixed. `on_news` hears the time it will take, then each run's end.
+    """
+    recipes = sweep_recipes(vary, repeats, settings)
+    fetched = fetch_dataset(dataset, on_progress=on_progress)
+    return carry_out(draft_sweep(fetched.name, recipes), ray, on_news or (lambda _: None))
+
+
+def resume_sweep(sweep_id: str, *, ray: str | None = None, on_news: News | None = None) -> Sweep:
+    """Train whatever is left of a sweep that was cancelled or cut short."""
+    return carry_on(open_sweep(sweep_id), ray, on_news or (lambda _: None))
 
 
 def predict(run_id: str, *paths: str | Path, on_progress: Listener | None = None) -> Iterator[Answer | FileNote]:

@@ -1,13 +1,14 @@
 """The `vision-lab` command."""
 
 import codecs
+import inspect
 import json
 import math
 import os
 import runpy
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -21,18 +22,24 @@ from vision_core.activity import Activity
 from vision_core.data.checks import class_findings
 from vision_core.data.dataset import Fit
 from vision_core.data.names import counted, how_sure, some_of
+from vision_core.figures.sweeps import sweep_in_words
 from vision_core.figures.words import comparison_in_words, receipt_in_words, run_in_words
 from vision_core.models.layer_code import Style
 from vision_core.runs.answers import CSV_ENCODING, AnswerSheet
+from vision_core.runs.cluster import check_cluster
 from vision_core.runs.export import require_place
 from vision_core.runs.summary import summarise_listing
+from vision_core.runs.supervisor import RAY_VARIABLE
+from vision_core.runs.sweep_results import summarise_sweep
+from vision_core.runs.sweeps import MORE_PICTURES, USUAL_REPEATS, Sweep, read_variations
 from vision_core.training.events import Check, Tick
-from vision_core.training.recipe import RecipeName, make_recipe
+from vision_core.training.recipe import Recipe, RecipeName, make_recipe
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, as `vision-lab runs` lists it.")]
 Layers = Annotated[str | None, typer.Option(help="Your own, such as 'conv 8 k3 p1, relu, pool 2, flatten'.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Train on the Ray cluster at HOST:PORT, or auto.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
@@ -40,10 +47,16 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 def dashboard(
     context: typer.Context,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="The dashboard's port.")] = None,
+    ray: Ray = None,
 ) -> None:
     """Train an image classifier in seconds. With no command, open the dashboard."""
     if context.invoked_subcommand is not None:
+        if ray is not None:
+            raise VisionLabError("--ray goes with the dashboard, or after the word sweep.")
         return
+    if ray is not None:
+        check_cluster(ray)
+        os.environ[RAY_VARIABLE] = ray
     package = Path(__file__).parent
     # A wheel carries the pages inside the package; a checkout has them beside it.
     folder = package / "app" if (package / "app").is_dir() else package.parent
@@ -94,6 +107,50 @@ def train(
         for finding in problems:
             typer.echo(f"{finding.message} {finding.advice}", err=True)
     _report_end(vision_core.train(dataset, name=name, on_progress=_progress, **settings), as_json)
+
+
+def _with_recipe_options(command: Callable[..., None]) -> Callable[..., None]:
+    """In place of its `**settings`, give a command those options of `train` that are settings of a recipe."""
+    *own, _ = inspect.signature(command).parameters.values()
+    shared = [option for option in inspect.signature(train).parameters.values() if option.name in Recipe.model_fields]
+    vars(command)["__signature__"] = inspect.Signature([*own, *shared])
+    command.__annotations__ |= {option.name: option.annotation for option in shared}
+    return command
+
+
+@app.command()
+@_with_recipe_options
+def sweep(
+    dataset: Annotated[str, typer.Argument(help="Such as fashion-starter.")],
+    vary: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=A,B,...", help="A setting and its values. Several make a grid.")
+    ] = None,
+    more_pictures: Annotated[
+        bool, typer.Option("--more-pictures", help="Ask whether more pictures would help.")
+    ] = False,
+    repeats: Annotated[
+        int | None, typer.Option(help=f"Seeds for each value: 1, or {USUAL_REPEATS} with --more-pictures.")
+    ] = None,
+    ray: Ray = None,
+    as_json: AsJson = False,
+    **settings: Any,
+) -> None:
+    """Try several values of a setting, and get the mean and spread of validation accuracy for each."""
+    values = read_variations([*(vary or ()), *[MORE_PICTURES] * more_pictures])
+    if repeats is None:
+        repeats = USUAL_REPEATS if more_pictures else 1
+    done = vision_core.sweep(
+        dataset, values, repeats=repeats, ray=ray, on_news=_say_once, on_progress=_progress, **settings
+    )
+    _report_sweep(done, as_json)
+
+
+@app.command()
+def resume_sweep(
+    sweep: Annotated[str, typer.Argument(help="The id that `sweep` printed.")], ray: Ray = None, as_json: AsJson = False
+) -> None:
+    """Finish a sweep that was cut short. Of a finished one, print the result again."""
+    _report_sweep(vision_core.resume_sweep(sweep, ray=ray, on_news=_say_once), as_json)
 
 
 @app.command()
@@ -274,6 +331,14 @@ def _answer_sheet(path: Path | None, run: str) -> Iterator[AnswerSheet | None]:
         return
     with workspace.drafting(require_place(path)) as file:
         yield AnswerSheet(codecs.getwriter(CSV_ENCODING)(file), vision_core.open_run(run).dataset().classes)
+
+
+def _report_sweep(sweep: Sweep, as_json: bool) -> None:
+    summary = summarise_sweep(sweep)
+    typer.echo(json.dumps(summary) if as_json else sweep_in_words(summary))
+    # That some values fail is a finding. That all do is a fault.
+    if all(value["mean"] is None for value in summary["values"]):
+        raise typer.Exit(1)
 
 
 def _report_end(run: Run, as_json: bool) -> None:

@@ -2,18 +2,26 @@
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import text, visitor
 from pages.widgets.chart import learning_curves
 from pages.widgets.gallery import Caption, gallery
 from pages.widgets.navigation import go_to
+from pages.widgets.queue import place_in_words, queue_panel
 from pages.widgets.server import worker
 from vision_core import Run
 from vision_core.data.dataset import Dataset
 from vision_core.runs.records import ACTIVE, Progress, RunRecord
-from vision_core.runs.store import Listing
+from vision_core.runs.store import Listing, waiting_runs
 from vision_core.training.events import WATCHED_PICTURES
 
 POLL_SECONDS = 0.3
+
+
+def is_followed(listing: Listing) -> bool:
+    """This person started it by hand, or chose to watch it."""
+    record = listing.record
+    by_hand = record is None or (not record.sweep and record.owner == visitor.me())
+    return by_hand or st.session_state.get("watching") == listing.run.id
 
 
 def follow_to_results(listing: Listing) -> None:
@@ -27,8 +35,11 @@ def live_view(run: Run) -> None:
     st.session_state["watching"] = run.id
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Watch it learn", anchor=False)
-        st.button("Stop", icon=":material/stop:", on_click=run.stop, help="End now, and keep the best model so far.")
+        if visitor.may_change(run.record()):
+            hint = "End now, and keep the best model so far."
+            st.button("Stop", icon=":material/stop:", on_click=run.stop, help=hint)
     _poll(run, run.dataset())
+    queue_panel(beside=run)
 
 
 @st.fragment(run_every=POLL_SECONDS)
@@ -39,7 +50,9 @@ def _poll(run: Run, dataset: Dataset) -> None:
         worker.wake()
 
     progress = run.progress()
-    text.say(_headline(record), record.dataset, record.plan.hardware.name if record.plan else "")
+    text.say(_headline(run, record), record.dataset, record.plan.hardware.name if record.plan else "")
+    if record.status == "queued" and worker.problem:
+        text.notice(worker.problem)
     latest = progress.latest if record.status == "running" else None
     with st.container():
         if progress.activity and record.status == "running":
@@ -51,14 +64,18 @@ def _poll(run: Run, dataset: Dataset) -> None:
     _guesses(progress, dataset)
 
 
-def _headline(record: RunRecord) -> str:
+def _headline(run: Run, record: RunRecord) -> str:
     if record.stop_requested:
         return "Stopping, and scoring the best model so far."
     if record.status == "queued":
-        return "Waiting for its turn." if worker.hardware else "Warming up. This takes a few seconds, once."
+        waiting = waiting_runs()
+        place = waiting.index(run) + 1 if run in waiting else 1
+        if place == 1 and not (worker.hardware or worker.problem):
+            return "Warming up. This takes a few seconds, once."
+        return f"Waiting for its turn: <b>{place_in_words(place)}</b>."
     if record.plan is None:
         return "Choosing a network for <b>{}</b>."
-    return "Training on <b>{}</b> with this computer’s {}. It carries on if you leave this page."
+    return f"Training on <b>{{}}</b> with {worker.place}’s {{}}. It carries on if you leave this page."
 
 
 def _numbers(progress: Progress) -> None:

@@ -28,6 +28,7 @@ GLOSSARY = {
     "precision": "Of the pictures that the model gave this name, the share that deserved it.",
     "paired": "McNemar's exact test counts the pictures that just one run gets right. p is how often two equally "
     "good models would split them so unevenly. Below 0.05 counts as more than luck.",
+    "spread": "How much the score changes with the seed alone: the standard deviation, in points.",
     "f1": "Accuracy and precision in one number. It is high only when both are.",
 }
 ENCODINGS = {

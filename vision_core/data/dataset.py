@@ -3,7 +3,7 @@
 Pictures come in chunks, one for each import, that never change. A version is a small table over them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, get_args
@@ -60,6 +60,8 @@ class Dataset:
     version: int
     info: DatasetInfo
     rows: Rows
+    # Training pictures that a run goes without. They keep their rows, so every index means what it did.
+    unused: Indices = field(default_factory=lambda: np.empty(0, np.int64))
 
     @property
     def name(self) -> str:
@@ -89,9 +91,20 @@ class Dataset:
         chosen = np.ones(len(self.rows), dtype=bool)
         if part is not None:
             chosen &= self.rows["part"] == PARTS.index(part)
+            chosen[self.unused] = False
         if label is not None:
             chosen &= self.labels == label
         return np.flatnonzero(chosen)
+
+    def with_train_share(self, share: float | None, seed: int) -> "Dataset":
+        """With `share` of each class's training pictures, and at least one. A larger share holds every smaller one."""
+        if share is None:
+            return self
+        # Stored runs depend on this order, and NumPy promises never to change RandomState's.
+        shuffled = np.random.RandomState(seed).permutation(np.flatnonzero(self.rows["part"] == TRAIN))
+        by_class, turn = self._turns(shuffled)
+        labels = self.labels[by_class]
+        return replace(self, unused=by_class[turn >= (share * np.bincount(labels)).round().clip(min=1)[labels]])
 
     def pictures(self, indices: Indices) -> Pixels:
         chunks, places = np.divmod(self.ids[indices], CHUNK)
@@ -111,11 +124,14 @@ class Dataset:
 
     def showcase(self, part: Part | None, count: int | None = None) -> Indices:
         """Up to `count` pictures that take the classes in turn. Always the same ones."""
-        indices = self.indices(part)
+        by_class, turn = self._turns(self.indices(part))
+        return by_class[np.argsort(turn, kind="stable")[:count]]
+
+    def _turns(self, indices: Indices) -> tuple[Indices, Indices]:
+        """The pictures by class, and each one's place in its class."""
         by_class = indices[np.argsort(self.labels[indices], kind="stable")]
         labels = self.labels[by_class]
-        turn = np.arange(len(labels)) - np.searchsorted(labels, labels)
-        return by_class[np.argsort(turn, kind="stable")[:count]]
+        return by_class, np.arange(len(labels)) - np.searchsorted(labels, labels)
 
 
 def dataset_folder(name: str) -> Path:

@@ -127,8 +127,11 @@ def _conclude(run: Run, turn: Turn, learner: Learner, dataset: Dataset, clock: C
     workspace.write_array(run.test_path(best.step), scores.probabilities)
     # Here, so that Results never has to load the model. Like the saving, it follows the test score.
     validation = classifier.network.score(learner.inputs.validation[0]).cpu().numpy()
-    workspace.write_record(run.calibration_path(best.step), calibrate(classifier, plan, dataset, validation))
-    workspace.write_array(finding_path(run, best.step, "validation"), validation.argmax(1))
+    # A page in another process may be working out these same two for a run that is trained further.
+    with workspace.lock(f"{run.id}-calibrate"):
+        workspace.write_record(run.calibration_path(best.step), calibrate(classifier, plan, dataset, validation))
+    with workspace.lock(f"{run.id}-validation"):
+        workspace.write_array(finding_path(run, best.step, "validation"), validation.argmax(1))
     run.report(Progress(checks=tuple(checks)), durable=True)
 
     # The record is written last: until then it names the earlier model, whose files are still there.

@@ -11,6 +11,8 @@ from vision_core.workspace import Frozen, Stored
 
 Status = Literal["queued", "running", "finished", "stopped", "interrupted", "failed"]
 ACTIVE: tuple[Status, ...] = ("queued", "running")
+# Or a run that kills whatever trains it would hold up the queue for ever.
+MOST_RECOVERIES = 3
 
 
 class Failure(Frozen):
@@ -48,9 +50,20 @@ class RunRecord(Stored):
     follows: str = ""  # the run that this one was made to improve on
     owner: str = ""  # the visitor who started it; empty for the host
     sweep: str = ""  # the id of the sweep that it is part of
+    varied: tuple[str, ...] = ()  # the settings that differ in that sweep
+    recoveries: int = 0  # times that it went back in the queue by itself, since a person last queued it
     started: datetime | None = None  # when it was last taken from the queue
     time_cap: float | None = None  # the most seconds of each turn that it gets
     capped: bool = False  # the cap stopped its last turn
+
+    @property
+    def recoverable(self) -> bool:
+        return self.status == "interrupted" and not self.stop_requested and self.recoveries < MOST_RECOVERIES
+
+    @property
+    def pending(self) -> bool:
+        """It will be trained with nobody's help. Nobody watches a sweep, so its interrupted runs go on too."""
+        return self.status in ACTIVE or (bool(self.sweep) and self.recoverable)
 
 
 class Progress(Stored):

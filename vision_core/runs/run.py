@@ -17,7 +17,7 @@ from vision_core.data.dataset import Dataset
 from vision_core.data.names import tidy_name
 from vision_core.errors import DamagedError, VisionLabError
 from vision_core.models.calibration import Calibration, tempered
-from vision_core.runs.records import ACTIVE, Outcome, Progress, RunRecord
+from vision_core.runs.records import ACTIVE, Failure, Outcome, Progress, RunRecord
 from vision_core.training.recipe import make_recipe
 
 if TYPE_CHECKING:
@@ -79,8 +79,10 @@ class Run:
         return Progress(checks=tuple(check for check in self.progress().checks if check.seconds <= seconds))
 
     def dataset(self) -> Dataset:
+        """As the run sees it, which may be with a share of the training pictures."""
         record = self._read()
-        return open_dataset(record.dataset, record.dataset_version)
+        whole = open_dataset(record.dataset, record.dataset_version)
+        return whole.with_train_share(record.recipe.train_share, record.recipe.seed)
 
     def outcome(self) -> Outcome:
         record = self.record()
@@ -116,13 +118,25 @@ class Run:
             status = self._current().status
             if status == "queued":
                 self._write(status="stopped")
-            elif status == "running":
+            elif status in ("running", "interrupted"):
                 self._write(stop_requested=True)
 
     def requeue(self, epochs: int | None = None) -> None:
         """Queue what is left of the run's plan, then `epochs` more."""
         with self._editing():
             self._requeue(epochs)
+
+    def recover(self) -> None:
+        """Give an interrupted run its place in the queue back, unless it was being stopped or keeps dying."""
+        with self._editing():
+            if (record := self._current()).recoverable:
+                self._write(status="queued", recoveries=record.recoveries + 1)
+
+    def give_up(self, failure: Failure) -> None:
+        """For a run that nothing could be got to train."""
+        with self._editing():
+            if self._current().status in ("queued", "interrupted"):
+                self._write(status="failed", failure=failure)
 
     def delete(self) -> None:
         with self._editing():
@@ -190,8 +204,8 @@ class Run:
         elif record.status == "finished":
             return
         workspace.write_file(self.reserve_path, bytes(RESERVE_BYTES))
-        now = datetime.now(UTC)
-        self._write(status="queued", queued=now, plan=plan, failure=None, stop_requested=False, capped=False)
+        afresh = {"failure": None, "stop_requested": False, "capped": False, "recoveries": 0}
+        self._write(status="queued", queued=datetime.now(UTC), plan=plan, **afresh)
 
     def _editing(self) -> BaseFileLock:
         return workspace.lock(f"{self.id}-edit")

@@ -86,6 +86,10 @@ def own_run(record: RunRecord, checkpoint: bytes | None = None) -> Iterator[Run]
         yield run
 
 
+def new_id(created: datetime) -> str:
+    return f"{created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
 def open_run(run_id: str) -> Run:
     if not RUN_ID.fullmatch(run_id) or not Run(run_id).folder.is_dir():
         raise VisionLabError(f"There is no run {run_id!r}. `vision-lab runs` lists them.")
@@ -127,6 +131,13 @@ def waiting_runs() -> list[Run]:
     return [run for turn in turns for run in turn if run]
 
 
+def recover_sweeps() -> None:
+    for item in list_runs():
+        if item.record and item.record.pending and item.status == "interrupted":
+            with suppress(VisionLabError, OSError):  # deleted meanwhile, or left for when the disk has room
+                item.run.recover()
+
+
 def runs_on(dataset_name: str) -> list[Listing]:
     return [item for item in list_runs() if item.record and item.record.dataset == dataset_name]
 
@@ -150,7 +161,9 @@ def adopt_run(record: RunRecord, files: Callable[[Run], dict[Path, Path]]) -> Ru
     with workspace.new_folder(run.folder) as folder:
         for source, place in files(run).items():
             source.replace(folder / place.name)
-        workspace.write_record(folder / "run.json", record)
+        # Its sweep and its turn in the queue stayed behind.
+        alone = record.model_copy(update={"sweep": "", "varied": (), "started": None})
+        workspace.write_record(folder / "run.json", alone)
     return run
 
 
@@ -169,7 +182,7 @@ def _stamp(path: str) -> tuple[object, ...]:
 
 
 def _unused(record: RunRecord) -> Run:
-    while (run := Run(f"{record.created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")).folder.exists():
+    while (run := Run(new_id(record.created))).folder.exists():
         pass
     return run
 

@@ -11,11 +11,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from vision_core.training.plan import Hardware
+from vision_core.workspace import Frozen
 
 # A worker that dies at once is not started again at every poll of a page.
 RESTART_SECONDS = 2.0
+# How `vision-lab --ray` tells the server, and so its worker, the cluster's address.
+RAY_VARIABLE = "VISION_LAB_RAY"
 
 Process = subprocess.Popen[bytes]
+
+
+class Greeting(Frozen):
+    """The worker's first line: what it trains on and how many runs at once, or why it cannot."""
+
+    hardware: Hardware | None = None
+    slots: int = 1
+    problem: str = ""
 
 
 class Keeper(ABC):
@@ -76,6 +87,11 @@ class Supervisor(Keeper):
         super().__init__("vision_core.runs.worker", RESTART_SECONDS)
         # What the worker trains on, once it has warmed up.
         self.hardware: Hardware | None = None
+        self.slots, self.problem = 1, ""
+
+    @property
+    def place(self) -> str:
+        return "the Ray cluster" if os.environ.get(RAY_VARIABLE) else "this computer"
 
     def wake(self) -> None:
         """Have the worker look at the queue. If it has just died, its successor begins with the queue."""
@@ -85,7 +101,8 @@ class Supervisor(Keeper):
     def _hear(self, line: bytes) -> None:
         # Whatever else a library prints during a run is of no interest.
         with suppress(ValueError):
-            self.hardware = Hardware.model_validate_json(line)
+            greeting = Greeting.model_validate_json(line)
+            self.hardware, self.slots, self.problem = greeting.hardware, greeting.slots, greeting.problem
 
 
 def child_environment() -> dict[str, str]:

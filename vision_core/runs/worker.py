@@ -13,24 +13,34 @@ def main() -> None:
     wake = threading.Event()
     follow_server(lambda _: wake.set())
 
-    from vision_core.runs.execute import execute
-    from vision_core.runs.store import waiting_runs
-    from vision_core.training.warm_up import warm_up
+    from vision_core.errors import VisionLabError
+    from vision_core.runs.run import Run
+    from vision_core.runs.store import recover_sweeps, waiting_runs
+    from vision_core.runs.supervisor import RAY_VARIABLE, Greeting
+    from vision_core.runs.trainers import choose_trainer
 
-    print(warm_up().model_dump_json(), flush=True)
+    try:
+        trainer = choose_trainer(os.environ.get(RAY_VARIABLE))
+        greeting = Greeting(hardware=trainer.hardware("auto"), slots=trainer.slots)
+    except VisionLabError as error:
+        print(Greeting(problem=str(error)).model_dump_json(), flush=True)
+        os._exit(1)  # the usual way out would wait for the thread that reads the input
+    print(greeting.model_dump_json(), flush=True)
     gc.freeze()  # so that collections skip torch's million objects
+    broken: set[Run] = set()
+
+    def waiting() -> list[Run]:
+        recover_sweeps()
+        return [run for run in waiting_runs() if run not in broken]
+
+    def pass_over(run: Run, error: Exception) -> None:
+        broken.add(run)
+        logging.error("Run %s could not be trained.", run.id, exc_info=error)
+
     while True:
         wake.clear()
-        broken = set()
-        # Picked afresh each time, since whose turn it is depends on who has arrived meanwhile.
-        while run := next((run for run in waiting_runs() if run not in broken), None):
-            try:
-                with run.taken() as ours:
-                    if ours:
-                        execute(run)
-            except Exception:
-                broken.add(run)
-                logging.exception("Run %s could not be trained.", run.id)
+        broken.clear()
+        trainer.drain(waiting, pass_over)
         wake.wait()
 
 

@@ -49,6 +49,8 @@ class Recipe(Frozen):
     shift: Annotated[int, Field(ge=0, le=MAX_SHIFT)] | None = None
     mirror: bool = False
     patience: Annotated[int, Field(ge=1)] | None = None
+    # Of each class's training pictures. The validation and test parts stay whole.
+    train_share: Annotated[float, Field(gt=0, le=1)] | None = None
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
     device: DeviceChoice = "auto"
 
