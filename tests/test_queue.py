@@ -1,12 +1,12 @@
 """Whose turn it is, and how long a turn may last."""
 
-from dashboard import wait_until
+import pytest
 from made_up import store
-from test_runs import ended, worker  # noqa: F401
 
 import vision_core
 from vision_core.runs.execute import Turn
 from vision_core.runs.store import draft_run, queue_run, waiting_runs
+from vision_core.runs.trainers import ThisComputer
 from vision_core.training.recipe import Recipe
 
 
@@ -46,16 +46,17 @@ def test_a_single_run_goes_before_its_owners_sweep(small):
     assert waiting_runs() == [single, swept]
 
 
-def test_the_worker_picks_afresh_after_each_run(small, worker):  # noqa: F811
-    long, second = queued(small, 1000, owner="a"), queued(small, owner="a")
-    early = queued(small, owner="b")
-    worker.wake()
-    wait_until(lambda: long.record().status == "running")
-    early.stop()
-    swept = queued(small, owner="a", sweep="20270101-000000-abcd")
-    late = queued(small, owner="c")
-    long.stop()
-    assert sorted([second, swept, late], key=lambda run: ended(run).started) == [second, late, swept]
+def test_the_worker_picks_afresh_after_each_run(small):
+    first, second, third = (queued(small, owner="a") for _ in range(3))
+    late = []
+
+    def waiting():
+        if first.record().status == "finished" and not late:
+            late.append(queued(small, owner="b"))
+        return waiting_runs()
+
+    ThisComputer().drain(waiting, pytest.fail)
+    assert sorted([second, third, *late], key=lambda run: run.record().started) == [second, *late, third]
 
 
 def test_the_time_cap_ends_each_turn_and_keeps_the_best_model(small, monkeypatch):

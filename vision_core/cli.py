@@ -9,7 +9,7 @@ import runpy
 import shlex
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NoReturn, get_args
@@ -139,9 +139,10 @@ def sweep(
     values = read_variations([*(vary or ()), *[MORE_PICTURES] * more_pictures])
     if repeats is None:
         repeats = USUAL_REPEATS if more_pictures else 1
-    done = vision_core.sweep(
-        dataset, values, repeats=repeats, ray=ray, on_news=_say_once, on_progress=_progress, **settings
-    )
+    with redirect_stdout(sys.stderr):  # Ray prints its warnings
+        done = vision_core.sweep(
+            dataset, values, repeats=repeats, ray=ray, on_news=_say_once, on_progress=_progress, **settings
+        )
     _report_sweep(done, as_json)
 
 
@@ -150,7 +151,9 @@ def resume_sweep(
     sweep: Annotated[str, typer.Argument(help="The id that `sweep` printed.")], ray: Ray = None, as_json: AsJson = False
 ) -> None:
     """Finish a sweep that was cut short. Of a finished one, print the result again."""
-    _report_sweep(vision_core.resume_sweep(sweep, ray=ray, on_news=_say_once), as_json)
+    with redirect_stdout(sys.stderr):
+        done = vision_core.resume_sweep(sweep, ray=ray, on_news=_say_once)
+    _report_sweep(done, as_json)
 
 
 @app.command()
