@@ -25,7 +25,6 @@ from vision_core.runs.store import recover_sweeps, waiting_runs
 from vision_core.runs.sweeps import draft_sweep, queue_sweep, read_variations, sweep_recipes, sweep_seconds
 from vision_core.training.device import pick_hardware
 
-
 SIMPLE = {"recipe": "small-mlp", "device": "cpu"}
 SIMPLE_OPTIONS = [f"--{name}={value}" for name, value in SIMPLE.items()]
 
@@ -222,14 +221,18 @@ def test_a_command_and_a_worker_share_a_sweep_and_take_no_run_twice(small, worke
         here.append(run)
         # The worker goes through the same queue while this process holds a run.
         worker.wake()
-        wait_until(lambda: sum(listing.status == "finished" for listing in list_runs()) >= 2)
+        wait_until(lambda: sum(listing.status == "finished" for listing in list_runs()) >= 3)
         train(run)
 
+    (orphan,) = queue_sweep(drafted(small, "epochs=1", **SIMPLE)).runs
+    with orphan.taken():  # by a process that then dies
+        pass
     here, train = [], execute.execute
     with monkeypatch.context() as patch:
         patch.setattr(execute, "execute", execute_here)
         shared = vision_core.sweep(small, {"epochs": [1, 2]}, repeats=3, **SIMPLE)
     assert 0 < len(here) <= 4
+    assert orphan.record().status == "finished"
     undisturbed = vision_core.sweep(small, {"epochs": [1, 2]}, repeats=3, **SIMPLE)
     for run, alone in zip(shared.runs, undisturbed.runs, strict=True):
         assert run.record().status == "finished"

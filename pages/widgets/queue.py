@@ -75,12 +75,13 @@ def _look() -> Queue:
 
 @st.fragment(run_every=POLL_SECONDS)
 def _line() -> None:
-    if not (size := _look().size):
+    if not (queue := _look()).size:
         st.rerun()
     if worker.problem:
         text.notice(worker.problem)
-    sentence = "The queue has {}. A run that you start here goes ahead of your sweeps, and takes turns with others’."
-    text.say(sentence, counted(size, "run"))
+    own = any(sweep.first.owner == visitor.me() for sweep in queue.sweeps)
+    ahead = " A run that you start here goes ahead of your sweep." * own
+    text.say("The queue has {}.{}", counted(queue.size, "run"), ahead)
 
 
 @st.fragment(run_every=POLL_SECONDS)

@@ -39,7 +39,13 @@ def sweep_chart(groups: Sequence[Group]) -> Figure:
     ]
     words = ["share of the training pictures" if name == "train_share" else name.replace("_", " ") for name in names]
     x = class_axis(ticks) | title(" · ".join(words).capitalize())
-    return figure(traces, 340, x, title("Validation accuracy") | {"tickformat": ".1%"}, showlegend=True)
+    reach = [group.mean + side * (group.spread or 0) for group in scored.values() for side in (-1, 1)]
+    reach += [accuracy for _, accuracy in each]
+    # Some room, so that a tiny gap does not fill the chart.
+    room = max(0.01, (max(reach) - min(reach)) / 10)
+    span = [max(min(reach) - room, -0.005), min(max(reach) + room, 1.005)]
+    y = title("Validation accuracy") | {"tickformat": ".1%", "range": span}
+    return figure(traces, 340, x, y, showlegend=True)
 
 
 def sweep_in_words(summary: dict[str, Any]) -> str:
