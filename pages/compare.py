@@ -3,9 +3,11 @@
 import streamlit as st
 
 from pages.widgets.compare.section import compare_section
+from pages.widgets.sweeps import sweeps_section
 
 SECTIONS = {
     "Compare runs": compare_section,
+    "Try many settings": sweeps_section,
 }
 
 st.title("Compare", anchor=False)

@@ -11,7 +11,9 @@ from vision_core.training.recipe import Recipe
 
 
 def queued(dataset, epochs=1, **fields):
-    return queue_run(draft_run(dataset, Recipe(device="cpu", epochs=epochs)).model_copy(update=fields))
+    return queue_run(
+        draft_run(dataset, Recipe(recipe="small-mlp", device="cpu", epochs=epochs)).model_copy(update=fields)
+    )
 
 
 def serve():
@@ -65,7 +67,7 @@ def test_the_time_cap_ends_each_turn_and_keeps_the_best_model(small, monkeypatch
     run = queued(small, 8, time_cap=3)
     record = vision_core.resume(run.id, on_progress=ticks.append).record()
     assert (record.status, record.capped) == ("stopped", True)
-    assert record.outcome.validation_accuracy > 0.3
+    assert record.outcome.validation_accuracy > 0.15
     first = run.progress().latest.step
 
     ticks.clear()

@@ -1,8 +1,6 @@
 """The sweeps section, the queue, and Train beside them, without a browser."""
 
 import pytest
-import streamlit as st
-from streamlit.testing.v1 import AppTest
 from test_pages import no_worker, open_page, press, words  # noqa: F401
 from test_queue import queued
 from test_sweeps import SIMPLE, drafted
@@ -24,11 +22,7 @@ def warm(monkeypatch):
 
 
 def open_section(dataset):
-    st.cache_resource.clear()
-    app = AppTest.from_string("from pages.widgets.sweeps import sweeps_section\nsweeps_section()", default_timeout=60)
-    app.session_state["dataset"] = dataset
-    assert not app.run().exception
-    return app
+    return open_page("compare", tab="Try many settings", dataset=dataset)
 
 
 def statuses():

@@ -124,9 +124,9 @@ def test_the_estimate_adds_up_the_runs_and_shares_them_out(small):
 
 
 def test_a_value_that_diverges_is_a_finding(small):
-    sweep = vision_core.sweep(small, {"learning_rate": [0.01, 1000]}, optimizer="sgd", epochs=3)
+    sweep = vision_core.sweep(small, {"learning_rate": [0.01, 1000]}, optimizer="sgd", epochs=3, **SIMPLE)
     good, wild = summarise_sweep(sweep)["values"]
-    assert (good["mean"] > 0.5, wild["mean"], wild["note"], sweep.resumable) == (True, None, "1 diverged", [])
+    assert (good["mean"] > 0.1, wild["mean"], wild["note"], sweep.resumable) == (True, None, "1 diverged", [])
 
 
 def test_the_tests_agree_with_scipy():

@@ -7,7 +7,7 @@ from statistics import fmean, stdev, variance
 import numpy as np
 from numpy.typing import NDArray
 
-from vision_core.analysis.before_after import LUCK
+from vision_core.analysis.paired import LUCK
 
 
 @dataclass(frozen=True, eq=False)
