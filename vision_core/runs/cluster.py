@@ -112,7 +112,9 @@ def _connect(address: str) -> Any:
         except (OSError, UnicodeError):
             raise VisionLabError(unreachable) from None
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # For a port that answers, but is not Ray's.
     os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")
+    os.environ.setdefault("RAY_py_gcs_connect_timeout_s", str(KNOCK_SECONDS))
     import ray
 
     if ray.is_initialized():
