@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import zip_longest
 from pathlib import Path
 
 from vision_core import workspace
@@ -85,6 +86,10 @@ def own_run(record: RunRecord, checkpoint: bytes | None = None) -> Iterator[Run]
         yield run
 
 
+def new_id(created: datetime) -> str:
+    return f"{created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
 def open_run(run_id: str) -> Run:
     if not RUN_ID.fullmatch(run_id) or not Run(run_id).folder.is_dir():
         raise VisionLabError(f"There is no run {run_id!r}. `vision-lab runs` lists them.")
@@ -99,7 +104,7 @@ def list_runs() -> list[Listing]:
         with suppress(VisionLabError):  # deleted while the list was read
             stamp = _stamp(f"{folder}/{name}/run.json")
             known = _known.get(stamp)
-            found[stamp] = known if known and known.record and known.status not in ACTIVE else _listing(Run(name))
+            found[stamp] = known if known and known.record and known.status != "running" else _listing(Run(name))
     _known = found
     # An id tells the time to the second; the record tells the rest.
     return sorted(
@@ -110,9 +115,27 @@ def list_runs() -> list[Listing]:
 
 
 def waiting_runs() -> list[Run]:
-    """The queue, next run first."""
-    waiting = {item.run: item.record.queued for item in list_runs() if item.record and item.status == "queued"}
-    return sorted(waiting, key=waiting.__getitem__)
+    """The queue, next run first. Owners take turns, and each one's single runs go before their sweeps."""
+    records = {item.run: item.record for item in list_runs() if item.record}
+    lines: dict[str, list[Run]] = {}
+    since: dict[str, datetime] = {}
+    for run, record in sorted(records.items(), key=lambda pair: (bool(pair[1].sweep), pair[1].queued)):
+        if record.status == "queued":
+            lines.setdefault(record.owner, []).append(run)
+            since[record.owner] = min(record.queued, since.get(record.owner, record.queued))
+    # An owner joins at the back on arriving, and again each time one of their runs is taken.
+    for record in records.values():
+        if record.started and record.owner in since:
+            since[record.owner] = max(record.started, since[record.owner])
+    turns = zip_longest(*(lines[owner] for owner in sorted(since, key=since.__getitem__)))
+    return [run for turn in turns for run in turn if run]
+
+
+def recover_sweeps() -> None:
+    for item in list_runs():
+        if item.record and item.record.pending and item.status == "interrupted":
+            with suppress(VisionLabError, OSError):  # deleted meanwhile, or left for when the disk has room
+                item.run.recover()
 
 
 def runs_on(dataset_name: str) -> list[Listing]:
@@ -138,7 +161,9 @@ def adopt_run(record: RunRecord, files: Callable[[Run], dict[Path, Path]]) -> Ru
     with workspace.new_folder(run.folder) as folder:
         for source, place in files(run).items():
             source.replace(folder / place.name)
-        workspace.write_record(folder / "run.json", record)
+        # Its sweep and its turn in the queue stayed behind.
+        alone = record.model_copy(update={"sweep": "", "varied": (), "started": None})
+        workspace.write_record(folder / "run.json", alone)
     return run
 
 
@@ -157,7 +182,7 @@ def _stamp(path: str) -> tuple[object, ...]:
 
 
 def _unused(record: RunRecord) -> Run:
-    while (run := Run(f"{record.created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")).folder.exists():
+    while (run := Run(new_id(record.created))).folder.exists():
         pass
     return run
 
