@@ -71,6 +71,9 @@ outcome, scores, dataset, progress = run.outcome(), run.scores(), run.dataset(),
 remarks = remarks_on(run)
 
 offer_retraining(record, dataset)
+if unused := len(dataset.unused):
+    used = len(dataset.indices("train"))
+    text.notice(f"This run learned from {used:,} of the {used + unused:,} training pictures.")
 with st.container(border=True):
     with_mistake = all(remark.kind not in ("pair", "one class") for remark in remarks)
     headline(scores, outcome.seconds, with_mistake=with_mistake, unseen=not (record.plan and record.plan.loaded_from))

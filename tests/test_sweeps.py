@@ -22,6 +22,7 @@ from vision_core.runs import execute
 from vision_core.runs.records import MOST_RECOVERIES
 from vision_core.runs.script import script_pictures
 from vision_core.runs.store import recover_sweeps, waiting_runs
+from vision_core.runs.summary import settings_in_words
 from vision_core.runs.sweeps import draft_sweep, queue_sweep, read_variations, sweep_recipes, sweep_seconds
 from vision_core.training.device import pick_hardware
 
@@ -185,6 +186,17 @@ def test_the_ready_made_sweep_trains_on_growing_shares_and_its_runs_say_so(small
     assert f"from {sizes[2]} to {whole} training pictures" in summary["verdict"]
     assert len(np.load(io.BytesIO(script_pictures(runs[0])))["train_labels"]) == sizes[0]
     assert same_weights(runs[4], vision_core.repeat(runs[4].id))
+
+
+def test_a_run_on_a_share_says_so_and_travels_in_a_bundle(small, tmp_path, monkeypatch):
+    (run,) = vision_core.sweep(small, {"train_share": [0.25]}, epochs=1, **SIMPLE).runs
+    used = run.dataset().indices("train")
+    assert settings_in_words(run)["Learned from"] == f"{len(used)} pictures, 25% of the training part"
+    vision_core.export(run.id, "bundle", tmp_path / "run.visionlab")
+    monkeypatch.setenv("VISION_LAB_HOME", str(tmp_path / "elsewhere"))
+    opened = vision_core.open_bundle(tmp_path / "run.visionlab")
+    assert np.array_equal(opened.dataset().indices("train"), used)
+    assert opened.record().sweep == ""
 
 
 def test_ctrl_c_cancels_the_rest_and_resuming_loses_nothing(small, monkeypatch):

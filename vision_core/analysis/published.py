@@ -43,6 +43,7 @@ def published(recipe: Recipe, plan: Plan, dataset: Dataset) -> Published | None:
     steps = sum(sum(stage.steps) for stage in plan.stages)
     differs = {
         "a JPEG copy of the pictures": file_names(dataset, dataset.indices()[:1])[0].lower().endswith(("jpg", "jpeg")),
+        "a share of the training pictures": len(dataset.unused) > 0,
         "loaded weights": plan.loaded_from,
         "another length": not plan.loaded_from and steps != book.epochs * plan.steps_per_epoch,
         "another learning rate": (plan.learning_rate, plan.schedule) != (book.rate_for(plan.optimizer), "constant"),

@@ -80,6 +80,9 @@ def for_improving(recipe: Recipe, plan: Plan, last: Check) -> Remedy:
 
 
 def for_memorising(recipe: Recipe, plan: Plan, dataset: Dataset) -> Remedy:
+    if len(dataset.unused):
+        why = "This run had only a share of the training pictures."
+        return Remedy("Train on all the pictures", why, _changed(recipe, train_share=None))
     if not plan.blueprint.pretrained:
         if resolve("auto", dataset) != "scratch":
             why = "A network that has already seen millions of photos needs far fewer of yours."

@@ -154,7 +154,8 @@ def _check_run(record: RunRecord, dataset: Dataset, folder: Path) -> None:
         raise ValueError
     blueprint = plan.blueprint
     _require((blueprint.classes, blueprint.preprocessing.frame) == (dataset.classes, dataset.info.frame))
-    counts = [len(dataset.indices(part)) for part in PARTS]
+    seen = dataset.with_train_share(record.recipe.train_share, record.recipe.seed)
+    counts = [len(seen.indices(part)) for part in PARTS]
     _require(counts == [plan.train_pictures, plan.validation_pictures, plan.test_pictures] and min(counts) > 0)
     _require(len(workspace.read_record(folder / "progress.json", Progress).checks) > 0)
     _require(workspace.read_array(folder / "test.npy", mapped=True).shape == (counts[-1], len(dataset.classes)))

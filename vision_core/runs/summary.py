@@ -66,6 +66,8 @@ def settings_in_words(run: Run) -> dict[str, str]:
     changes = [f"shifts of up to {plan.shift} px"] * bool(plan.shift) + ["mirroring"] * plan.mirror
     return {
         "Network": f"{network}; {outcome.parameters:,} learned numbers",
+        "Learned from": f"{plan.train_pictures:,} pictures"
+        + (f", {100 * share:g}% of the training part" if (share := recipe.train_share) else ""),
         "Sees pictures at": f"{size.width} × {size.height} pixels",
         "Began with": "Loaded weights"
         if plan.loaded_from
