@@ -18,10 +18,11 @@ from torchvision import transforms
 import vision_core
 from benchmarks.training_speed import VISION_LAB
 from pages.widgets.navigation import PAGES
-from tests.dashboard import SCORED, Dashboard, launch_chromium, wait_until
+from tests.dashboard import SCORED, Dashboard, launch_chromium, visit, wait_until
 from vision_core import Run
 from vision_core.data.dataset import DatasetInfo, save_dataset
 from vision_core.data.pictures import as_image
+from vision_core.runs.records import ACTIVE
 from vision_core.runs.store import draft_run, queue_run
 from vision_core.training.recipe import Recipe
 
@@ -33,6 +34,7 @@ CLICKS = {
     "Train": [("radio", "Textbook"), ("radio", "From scratch")],
     "Results": [("radio", "Shares"), ("radio", "Counts")],
     "Try it": [("button", "Pick at random")],
+    "Compare": [("tab", "Try many settings"), ("tab", "Compare runs")],
     "Inside": [("tab", "One picture"), ("tab", "Layers")],
     "Lessons": [("radio", "Give-away"), ("radio", "Adding")],
 }
@@ -126,15 +128,17 @@ def time_pages(run: Run) -> dict[str, float]:
 def server_costs() -> None:
     with sync_playwright() as playwright, launch_chromium(playwright) as browser, _dashboard() as dashboard:
         tab = browser.new_page(viewport={"width": 1440, "height": 1000})
-        tab.goto(f"{dashboard.url}/train")
+        tab.goto(dashboard.url)
         _settle()
-        pairs = [[_train(dashboard, tab, Recipe(epochs=10), watch) for watch in (True, False)] for _ in range(TRIES)]
+        # About as long as the ten seconds that a run takes unless told otherwise.
+        recipe = Recipe(epochs=15)
+        pairs = [(_watched(tab, recipe), _unwatched(tab, recipe)) for _ in range(5)]
         watched, alone = map(statistics.median, zip(*pairs, strict=True))
-        print(f"Ten epochs: {watched:.2f} s with the live view, {alone:.2f} s without; {watched / alone:.2f} times")
+        print(f"15 epochs: {watched:.2f} s with the live view, {alone:.2f} s without; {watched / alone:.2f} times")
 
         memory = []
         for seed in range(50):
-            _train(dashboard, tab, Recipe(epochs=1, seed=seed), watch=True)
+            _watched(tab, Recipe(epochs=2, seed=seed))
             memory.append([round(process.memory_info().rss / 2**20) for process in _processes(dashboard)])
         print("MB in the server and the worker after 10, 30 and 50 runs:", memory[9], memory[29], memory[49])
 
@@ -172,18 +176,28 @@ def _dashboard() -> Dashboard:
     return Dashboard(os.environ["VISION_LAB_HOME"])
 
 
-def _train(dashboard: Dashboard, tab: Page, recipe: Recipe, watch: bool) -> float:
+def _watched(tab: Page, recipe: Recipe) -> float:
     run = queue_run(draft_run("fashion-starter", recipe))
-    # The live view wakes the worker. Leaving at once keeps all but the run's first moments unwatched.
-    tab.goto(f"{dashboard.url}/train?run={run.id}")
-    wait_until(lambda: run.record().status != "queued")
-    if watch:
-        tab.get_by_text(SCORED).wait_for(timeout=120_000)
-    else:
-        tab.goto("about:blank")
-        while run.record().status == "running":
-            time.sleep(0.5)
+    visit(tab, "Train")  # which wakes the worker
+    _await_end(run)
+    tab.get_by_text(SCORED).wait_for()
+    _settle()
     return run.outcome().seconds
+
+
+def _unwatched(tab: Page, recipe: Recipe) -> float:
+    """The page wakes the worker for a run ahead of this one, and is left before that ends."""
+    _, run = (queue_run(draft_run("fashion-starter", each)) for each in (Recipe(seconds=4), recipe))
+    visit(tab, "Train")
+    tab.get_by_text("Watch it learn").wait_for()
+    visit(tab, "Data")
+    _await_end(run)
+    return run.outcome().seconds
+
+
+def _await_end(run: Run) -> None:
+    while run.record().status in ACTIVE:
+        time.sleep(0.5)
 
 
 def _click(control: Locator) -> float:

@@ -39,7 +39,7 @@ def ended(run):
 
 
 def curve(run):
-    return [(check.step, check.train_loss, check.validation_loss) for check in run.progress().checks]
+    return [(check.step, round(check.train_loss or 0, 9), check.validation_loss) for check in run.progress().checks]
 
 
 def test_a_run_whose_worker_is_killed_again_and_again_ends_with_the_same_weights(small, worker):

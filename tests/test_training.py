@@ -56,7 +56,7 @@ def test_a_run_of_epochs_ignores_the_clock(small):
         list(train(learner, clock, lambda: False))
         return np.array([(check.step, check.train_loss or 0, check.validation_loss) for check in learner.checks])
 
-    assert curve(lambda: 0.0) == pytest.approx(curve(itertools.count(step=100).__next__), rel=1e-5)
+    assert curve(lambda: 0.0) == pytest.approx(curve(itertools.count(step=100).__next__), rel=1e-12)
 
 
 def test_a_timed_run_repeats_exactly_from_its_plan(small):

@@ -14,7 +14,8 @@ from vision_core.runs.records import ACTIVE, Progress, RunRecord
 from vision_core.runs.store import Listing, waiting_runs
 from vision_core.training.events import WATCHED_PICTURES
 
-POLL_SECONDS = 0.3
+# Each update costs the browser time that a small computer takes from the training.
+POLL_SECONDS = 0.45
 
 
 def is_followed(listing: Listing) -> bool:

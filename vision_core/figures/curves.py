@@ -60,4 +60,6 @@ def learning_curve(
     ]
     y = {"tickformat": ".0%", "range": [0, 1.03]} if measure == "accuracy" else {"rangemode": "tozero"}
     x = title(axis) | {"rangemode": "nonnegative"}
-    return figure(traces, 280, x, y, uirevision=along, showlegend=True)
+    # Fixed margins spare Plotly a second layout at each update of the live view.
+    fixed, margin = {"automargin": False}, {"l": 52, "r": 16, "t": 36, "b": 56, "autoexpand": False}
+    return figure(traces, 280, x | fixed, y | fixed, uirevision=along, showlegend=True, margin=margin)

@@ -16,7 +16,13 @@ from vision_core.models.backbones import WeightsError
 from vision_core.runs.insight import finding_path
 from vision_core.runs.records import Failure, Outcome, Progress, RunRecord
 from vision_core.runs.run import Run
-from vision_core.training.device import USUAL_THREADS, fit_to_this_machine, is_out_of_memory, pick_hardware
+from vision_core.training.device import (
+    USUAL_THREADS,
+    exact_convolutions,
+    fit_to_this_machine,
+    is_out_of_memory,
+    pick_hardware,
+)
 from vision_core.training.events import Check, Tick, best_check
 from vision_core.training.inputs import prepare_inputs
 from vision_core.training.learner import Learner, measure_speed
@@ -52,7 +58,8 @@ class Turn:
 def execute(run: Run, listener: Listener | None = None) -> None:
     turn = Turn(run)
     try:
-        _train_and_score(run, turn, listener)
+        with exact_convolutions():
+            _train_and_score(run, turn, listener)
     except StoppedEarly:
         run.update(status="stopped", capped=turn.capped)
     except Exception as error:

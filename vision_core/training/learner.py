@@ -104,7 +104,7 @@ class Learner:
         pictures, labels = self.inputs.validation
         with self.autocast:
             scores = self.network.score(pictures)
-        losses, right, count = self.tally(Seen(scores, labels, torch.ones_like(labels)))
+        losses, right, count = self.tally(Seen(scores, labels, torch.ones_like(scores[:, 0])))
         return float(losses.min()) / count, right / count, tuple(scores[self.inputs.watched].argmax(1).tolist())
 
     def record(self, check: Check) -> None:
@@ -155,8 +155,10 @@ class Learner:
         """
         scores, labels, weights = seen
         loss = partial(cross_entropy, target=labels, weight=self.class_weights, reduction="none")
-        losses = [(loss(factor * scores) * weights).sum().item() for factor in self.plan.sharpenings]
-        return np.array(losses), float(((scores.argmax(1) == labels) * weights).sum()), float(weights.sum())
+        columns = [*(loss(factor * scores) for factor in self.plan.sharpenings), scores.argmax(1) == labels, 1]
+        # In double precision, or the sums would depend on where the clock put the ticks.
+        sums = torch.stack([column * weights for column in columns]).cpu().numpy().sum(axis=1, dtype=np.float64)
+        return sums[:-2], float(sums[-2]), float(sums[-1])
 
 
 def first_checkpoint(weights: dict[str, Tensor]) -> bytes:
