@@ -3,12 +3,12 @@
 import streamlit as st
 
 from pages.widgets import frame, server
-from pages.widgets.navigation import PAGES, page
+from pages.widgets.navigation import pages
 
 
 def main() -> None:
     frame.dress()
-    frame.show(st.navigation([page(name) for name in PAGES], position="top"))
+    frame.show(st.navigation(pages(), position="top"))
 
 
 # `streamlit run` looks for this very form of assignment.

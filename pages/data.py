@@ -9,6 +9,7 @@ from pages.widgets.dataset_cards import checks_card, edit_menu, last_change, pag
 from pages.widgets.importer import close_importer, importer, open_importer, watch_import
 from pages.widgets.navigation import go_to
 from vision_core import dataset_names, open_dataset
+from vision_core.data.access import may_edit
 from vision_core.data.dataset import ASIDE, PARTS
 from vision_core.data.jobs import find_job
 from vision_core.data.names import counted
@@ -33,8 +34,11 @@ selection.select(job=None)
 st.query_params.pop("then", None)
 bring, selected = st.query_params.get("bring"), st.session_state.get("dataset", "")
 if bring == "new" or (bring == "more" and selected in dataset_names()):
-    importer(open_dataset(selected) if bring == "more" else None)
-    st.stop()
+    target = open_dataset(selected) if bring == "more" else None
+    if target is None or may_edit(target.folder):
+        importer(target)
+        st.stop()
+    text.notice("Only the host can add to this dataset.", "Press Bring your own to make one that is yours.")
 close_importer()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -57,11 +61,13 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "grey" if channels == 1 else "colour",
         look="lead",
     )
-    st.button("Add pictures", icon=":material/add:", on_click=open_importer, args=("more",))
-    edit_menu(dataset)
+    if may_edit(dataset.folder):
+        st.button("Add pictures", icon=":material/add:", on_click=open_importer, args=("more",))
+        edit_menu(dataset)
 if dataset.info.description:
     text.say("{} {}", dataset.info.description, dataset.info.credit)
-last_change(dataset)
+if may_edit(dataset.folder):
+    last_change(dataset)
 receipt_card(dataset, fresh=st.session_state.get("imported") == dataset.name)
 aside = int((dataset.rows["part"] == ASIDE).sum())
 with st.grid(4 if aside else 3, min_column_width=160):

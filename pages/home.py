@@ -28,14 +28,19 @@ st.space("small")
 st.title("Teach a computer to recognise pictures", anchor=False)
 text.say(
     "Press the button, and in about ten seconds a neural network learns to tell ten kinds of clothing apart. "
-    "It all happens on this computer, and you need no code.",
+    "It all happens on {} computer, and you need no code.",
+    "this" if visitor.is_host() else "the host’s",
     look="lead",
 )
 with st.container(horizontal=True):
     first_model_button()
     if st.button("Use your own pictures", icon=":material/add_photo_alternate:", size="large"):
         go_to("data", bring="new")
-    shared_run_opener()
+    if visitor.is_host():
+        shared_run_opener()
+if not visitor.is_host():
+    text.say("You are here as <b>{}</b>. Only you and the host see your pictures and runs.", visitor.me())
+    visitor.limits_note()
 
 st.space("xsmall")
 examples(open_dataset(FIRST_DATASET), 10, size=68)
@@ -47,7 +52,7 @@ with st.grid(3, min_column_width=200):
             st.write(line)
             link(name, label)
 
-if recent := visitor.runs()[:RECENT_RUNS]:
+if recent := visitor.own_runs()[:RECENT_RUNS]:
     with st.card("Your latest runs"):
         for listing in recent:
             with st.container(horizontal=True, vertical_alignment="center"):

@@ -70,7 +70,7 @@ run, record = pick_scored_run("Results", with_menu=True)
 outcome, scores, dataset, progress = run.outcome(), run.scores(), run.dataset(), run.progress()
 remarks = remarks_on(run)
 
-offer_retraining(record, dataset)
+offer_retraining(run, record, dataset)
 if unused := len(dataset.unused):
     used = len(dataset.indices("train"))
     text.notice(f"This run learned from {used:,} of the {used + unused:,} training pictures.")

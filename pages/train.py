@@ -16,6 +16,7 @@ from pages.widgets.run_controls import explain_status, start
 from pages.widgets.saved_weights import offer_loading
 from pages.widgets.server import worker
 from pages.widgets.settings import advanced_settings, show_changed
+from pages.widgets.waiting import is_far_back, waiting_room
 from vision_core.data.checks import class_findings
 from vision_core.runs.records import ACTIVE
 from vision_core.runs.store import draft_run
@@ -39,7 +40,7 @@ active = [listing for listing in listings if listing.status in ACTIVE]
 if active:
     run = (selected if selected in active else active[-1]).run
     selection.select(run=run.id)
-    live_view(run)
+    (waiting_room if is_far_back(run) else live_view)(run)
     st.stop()
 
 st.title("Train", anchor=False)
@@ -59,6 +60,7 @@ with grid.card("2. Choose how, and how long"):
     take_settings(dataset)
     name, seconds = choose_recipe(dataset)
     estimate = st.container()
+    visitor.limits_note()
     problems = [finding for finding in class_findings(dataset) if finding.kind != "uneven"]
     trainable = all(finding.kind != "untrainable" for finding in problems)
     building = trainable and (name == "scratch" or name in TEXTBOOK) and wants_own_layers()
@@ -83,7 +85,8 @@ with changed:
 draft = None
 if trainable and possible:
     with refusal, text.explained():
-        draft = draft_run(dataset.name, make_recipe(**settings, recipe=name, seconds=seconds, layers=layers))
+        recipe = make_recipe(**settings, recipe=name, seconds=seconds, layers=layers)
+        draft = visitor.signed(draft_run(dataset.name, recipe))
 if draft:
     with changed:
         draft = following_copied(draft, dataset)

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def wait_until(condition, seconds=60):
 
 class Dashboard:
     def __init__(self, home, command=None, folder=ROOT):
-        self.home, self.folder = home, folder
+        self.home, self.folder, self.output = home, folder, None
         self.command = command or [sys.executable, "-m", "streamlit", "run", "streamlit_app.py"]
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
@@ -63,7 +64,7 @@ class Dashboard:
             "STREAMLIT_SERVER_PORT": str(self.port),
             "STREAMLIT_SERVER_HEADLESS": "true",
         }
-        self.process = subprocess.Popen(self.command, cwd=self.folder, env=os.environ | settings)
+        self.process = subprocess.Popen(self.command, cwd=self.folder, env=os.environ | settings, stdout=self.output)
         wait_until(self._listens)
 
     def kill(self):
@@ -82,3 +83,20 @@ class Dashboard:
         assert self.process.poll() is None, "the dashboard did not start"
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class SharedDashboard(Dashboard):
+    """As `vision-lab --share` starts it, but on loopback. What it prints is all that its users know."""
+
+    def __init__(self, home):
+        command = [sys.executable, "-c", "from vision_core.cli import main; main()"]
+        super().__init__(home, [*command, "--share", "--address", "127.0.0.1"])
+
+    def start(self):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            path = Path(folder) / "terminal"
+            with path.open("wb") as self.output:
+                super().start()
+            self.passcode = wait_until(lambda: re.search(rb"Passcode: ([\d ]{11})", path.read_bytes()))[1].decode()
+            self.terminal = path.read_text(errors="replace")
+        self.host_link = re.search(r"be the host: (\S+)", self.terminal)[1]

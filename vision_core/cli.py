@@ -19,6 +19,7 @@ import typer
 import vision_core
 from vision_core import FileNote, Run, VisionLabError, workspace
 from vision_core.activity import Activity
+from vision_core.classroom import network
 from vision_core.data.checks import class_findings
 from vision_core.data.dataset import Fit
 from vision_core.data.names import counted, how_sure, some_of
@@ -48,6 +49,8 @@ def dashboard(
     context: typer.Context,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="The dashboard's port.")] = None,
     ray: Ray = None,
+    share: Annotated[bool, typer.Option("--share", help="Open it to the local network, behind a passcode.")] = False,
+    address: Annotated[str | None, typer.Option(help="With --share, listen on this address alone.")] = None,
 ) -> None:
     """Train an image classifier in seconds. With no command, open the dashboard."""
     if context.invoked_subcommand is not None:
@@ -63,6 +66,11 @@ def dashboard(
     sys.argv = ["streamlit", "run", os.fspath(folder / "streamlit_app.py")]
     if port:
         sys.argv.append(f"--server.port={port}")
+    if share:
+        sys.argv += network.streamlit_flags(address or os.environ.get("STREAMLIT_SERVER_ADDRESS") or network.EVERYWHERE)
+        os.environ[network.SHARE_VARIABLE] = "1"
+    elif address:
+        raise VisionLabError("--address goes with --share.")
     runpy.run_module("streamlit", run_name="__main__")
 
 

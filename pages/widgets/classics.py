@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from pages.widgets import selection
+from pages.widgets import selection, visitor
 from pages.widgets.navigation import go_to
 from vision_core import dataset_names
 from vision_core.data.classics import CLASSICS, Classic, recognise
@@ -18,7 +18,7 @@ from vision_core.training.textbook import TEXTBOOK
 def classics_row() -> None:
     """Buttons for those that are not here yet."""
     names = dataset_names()
-    if missing := [classic for classic in CLASSICS.values() if classic.name not in names]:
+    if visitor.is_host() and (missing := [classic for classic in CLASSICS.values() if classic.name not in names]):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Download a full classic set:", width="content")
             for classic in missing:
@@ -36,7 +36,9 @@ def offer_classic(recipe: RecipeName, dataset: Dataset) -> None:
         st.caption(f"{recipe} adapts to any pictures, but was written for the full {classic.title}.", width="content")
         if classic.name in dataset_names():
             st.button(f"Use {classic.title}", size="small", on_click=selection.select, kwargs={"dataset": classic.name})
-        elif st.button(f"Get {classic.title}, {classic.megabytes} MB", icon=":material/download:", size="small"):
+        elif visitor.is_host() and st.button(
+            f"Get {classic.title}, {classic.megabytes} MB", icon=":material/download:", size="small"
+        ):
             _download(classic, then="train")
 
 

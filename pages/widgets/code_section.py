@@ -6,6 +6,7 @@ import streamlit as st
 
 from pages.widgets.navigation import link
 from vision_core import Run
+from vision_core.data.access import on_behalf
 from vision_core.models.layer_code import Style, network_code
 from vision_core.runs.script import pictures_name, script_name, script_pictures, training_script
 from vision_core.training.plan import Plan
@@ -37,7 +38,7 @@ def code_section(run: Run, plan: Plan) -> None:
             download("Download the script", script, script_name(run), "text/x-python", type="primary")
             if weight <= LARGEST_DOWNLOAD:
                 label = f"Download its pictures, {max(1, round(weight / 1e6))} MB"
-                download(label, partial(script_pictures, run), pictures_name(run), "application/zip")
+                download(label, on_behalf(partial(script_pictures, run)), pictures_name(run), "application/zip")
             else:
                 st.caption(f"The pictures are too large for a browser. Run `vision-lab code {run.id} --out FOLDER`.")
         with st.expander("Read the script"):

@@ -38,12 +38,14 @@ def collector(collection: Collection, known_classes: tuple[str, ...]) -> None:
             "Or upload pictures of this class",
             accept_multiple_files=True,
             disabled=not label,
+            max_upload_size=uploads.most_megabytes(),
             key=uploads.uploader_key("class-files"),
         )
         if label and files:
-            collection.add(label, ((file.name, file.getvalue()) for file in files))
-            uploads.release(files)
-            st.rerun()
+            with text.explained():
+                collection.add(label, ((file.name, file.getvalue()) for file in files))
+                uploads.release(files)
+                st.rerun()
 
     with grid.cell():
         classes = collection.classes()

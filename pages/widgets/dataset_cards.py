@@ -4,16 +4,15 @@ import time
 
 import streamlit as st
 
-from pages.widgets import selection, text
+from pages.widgets import selection, text, visitor
 from pages.widgets.gallery import Caption, editable_gallery, one_page
-from vision_core import delete_dataset, rename_classes, undo
+from vision_core import rename_classes, undo
 from vision_core.data.checks import findings
 from vision_core.data.dataset import Dataset, Indices
 from vision_core.data.items import FileNote
 from vision_core.data.limits import MAX_NAME_LENGTH
 from vision_core.data.names import counted, is_garbled, mend
 from vision_core.data.receipts import latest_receipt
-from vision_core.runs.store import runs_on
 
 DOUBLE_CLICK_SECONDS = 0.7
 PLACES = (*text.PART_NAMES.values(), "Set aside")
@@ -97,11 +96,11 @@ def edit_menu(dataset: Dataset) -> None:
                     rename_classes(dataset.name, {old: new.strip()})
                     st.rerun()
         st.divider()
-        runs = counted(len(runs_on(dataset.name)), "run")
+        runs = counted(sum(bool(item.record and item.record.dataset == dataset.name) for item in visitor.runs()), "run")
         sure = st.checkbox(f"Delete this dataset and its {runs}, for good", key=f"sure-{dataset.name}")
         if st.button("Delete dataset", disabled=not sure, icon=":material/delete:", key=f"delete-{key}") and sure:
             with text.explained():
-                delete_dataset(dataset.name)
+                visitor.delete_dataset(dataset.name)
                 selection.select(dataset=None, run=None)
                 st.rerun()
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass
 
 import streamlit as st
@@ -13,6 +14,7 @@ from vision_core.data.names import counted
 from vision_core.runs.supervisor import child_environment
 
 COMMAND = [sys.executable, "-c", "from vision_core.cli import main; main()"]
+_one_export = threading.Lock()  # each takes a torch of its own, and a class may all press at once
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def export_card(run: Run) -> None:
 
 def _export(run: Run, kind: str, name: str) -> Ready:
     # In a process of its own: while torch traces a model, no other thread can safely run one.
-    with workspace.scratch_folder() as scratch:
+    with _one_export, workspace.scratch_folder() as scratch:
         arguments = ["export", run.id, "--format", kind, "--out", str(scratch / name), "--json"]
         result = subprocess.run([*COMMAND, *arguments], capture_output=True, encoding="utf-8", env=child_environment())
         if result.returncode == 2:

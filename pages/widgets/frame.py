@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets import selection, text
+from pages.widgets import selection, text, visitor
 from pages.widgets.components import STATIC
 from pages.widgets.server import worker
 from vision_core import VisionLabError
@@ -17,6 +17,9 @@ def dress() -> None:
 
 def show(page: st.Page) -> None:
     worker.keep_alive()
+    # A tab that is left open can come back with another person's ticket.
+    if st.session_state.setdefault("visitor", visitor.me()) != visitor.me():
+        st.session_state.clear()
     selection.follow_url()
     if page.url_path != "train":
         st.session_state.pop("watching", None)

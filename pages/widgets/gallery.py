@@ -10,6 +10,7 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.components import component
 from vision_core import file_names, open_dataset, relabel, remove_pictures
+from vision_core.data.access import may_edit
 from vision_core.data.corrections import correct_labels
 from vision_core.data.dataset import Dataset, Indices, Pixels
 from vision_core.data.names import how_sure
@@ -52,7 +53,7 @@ def editable_gallery(dataset: Dataset, indices: Indices, captions: Sequence[Capt
     for tile, picture in zip(tiles, dataset.ids[indices], strict=True):
         if latest.version != dataset.version and picture not in latest.ids:
             tile["note"] = "Removed since"
-    ids = dataset.ids[indices].tolist()
+    ids = dataset.ids[indices].tolist() if may_edit(dataset.folder) else None
     edit = _mount(key, tiles, size, fill=False, dataset=dataset.name, ids=ids, classes=latest.classes)
     # An edit may arrive from a grid that showed another dataset.
     if edit and edit["dataset"] == dataset.name:

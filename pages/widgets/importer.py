@@ -8,11 +8,12 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import selection, text, uploads
+from pages.widgets import selection, text, uploads, visitor
 from pages.widgets.collector import collector
 from pages.widgets.gallery import Caption, gallery
 from vision_core import VisionLabError, dataset_names
 from vision_core.activity import Report
+from vision_core.data.access import name_ending
 from vision_core.data.collection import Collection
 from vision_core.data.dataset import Dataset, Fit, Pixels
 from vision_core.data.importing import add_survey, free_name, import_survey
@@ -65,7 +66,8 @@ def importer(target: Dataset | None) -> None:
         st.button("Back", icon=":material/arrow_back:", on_click=close_importer)
     if target:
         text.say("They will join <b>{}</b>.", target.name)
-    way = st.segmented_control("Where are they?", WAYS, default=FILES, required=True, key="way", bind="query-params")
+    ways = [way for way in WAYS if way != PATH or visitor.is_host()]
+    way = st.segmented_control("Where are they?", ways, default=FILES, required=True, key="way", bind="query-params")
     collection = Collection(target.name if target else "")
     with st.container(border=True):
         source, files, find = _choose_source(way, collection, target)
@@ -88,11 +90,7 @@ def importer(target: Dataset | None) -> None:
         fit = _describe(found, target)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             hint = files[0].name if files else st.session_state.get("path", "") if way == PATH else ""
-            name = (
-                target.name
-                if target
-                else st.text_input("Name", suggest_name(hint, dataset_names()), MAX_NAME_LENGTH, width=320)
-            )
+            name = target.name if target else _ask_name(hint)
             if not st.button("Add them" if target else "Import", type="primary", icon=":material/download:"):
                 return
     name = name if target else free_name(name)
@@ -111,6 +109,12 @@ def importer(target: Dataset | None) -> None:
     selection.select(job=ImportJob(work).id)
     uploads.release(files)
     st.rerun()
+
+
+def _ask_name(hint: str) -> str:
+    ending = name_ending()
+    taken, most = [name.removesuffix(ending) for name in dataset_names()], MAX_NAME_LENGTH - len(ending)
+    return st.text_input("Name", suggest_name(hint, taken)[:most], most, width=320)
 
 
 def watch_import(job: ImportJob) -> None:
@@ -149,13 +153,22 @@ def _choose_source(
 
     if way == FOLDER:
         files = st.file_uploader(
-            "A folder of pictures", accept_multiple_files="directory", key=uploads.uploader_key("folder")
+            "A folder of pictures",
+            accept_multiple_files="directory",
+            max_upload_size=uploads.most_megabytes(),
+            key=uploads.uploader_key("folder"),
         )
         st.caption(f"{ONE_FOLDER_A_CLASS} Use the button: dragging a folder in loses the names inside it.")
     else:
         label = "A zip or tar, pictures with a CSV, or the files of MNIST or CIFAR-10"
-        files = st.file_uploader(label, accept_multiple_files=True, key=uploads.uploader_key("files"))
-        st.caption(f"{ONE_FOLDER_A_CLASS} Nothing leaves this computer.")
+        label = label if visitor.is_host() else "A zip, or pictures with a CSV"
+        files = st.file_uploader(
+            label,
+            accept_multiple_files=True,
+            max_upload_size=uploads.most_megabytes(),
+            key=uploads.uploader_key("files"),
+        )
+        st.caption(f"{ONE_FOLDER_A_CLASS} {uploads.where_they_go()}")
     encoding = _encoding()
     source = files and (encoding, *(file.file_id for file in files))
     return source, files, lambda: survey_source([(file.name, file) for file in files], encoding, adding=bool(target))

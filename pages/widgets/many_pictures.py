@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import text, uploads
+from pages.widgets import text, uploads, visitor
 from pages.widgets.models import predictor_of
 from vision_core import Answer, FileNote, Run, VisionLabError
 from vision_core.activity import Activity, Pace
@@ -34,15 +34,18 @@ class Classified:
 
 def many_pictures_card(run: Run) -> None:
     with st.card("Classify many pictures", caption="A whole folder or zip, into a table and a CSV.", key="many"):
-        way = st.segmented_control("Where are they?", WAYS, default=FILES, required=True, key="many-way")
+        ways = WAYS if visitor.is_host() else (FILES, FOLDER)
+        archive = "A zip or tar" if visitor.is_host() else "A zip"
+        way = st.segmented_control("Where are they?", ways, default=FILES, required=True, key="many-way")
         path, files = "", []
         if way == PATH:
             typed = st.text_input("Path of a folder, zip or tar", key="many-path", placeholder="~/Pictures/new")
             path = typed.strip().strip("\"'")
         else:
             files = st.file_uploader(
-                "A folder of pictures" if way == FOLDER else "A zip or tar, or some pictures",
+                "A folder of pictures" if way == FOLDER else f"{archive}, or some pictures",
                 accept_multiple_files="directory" if way == FOLDER else True,
+                max_upload_size=uploads.most_megabytes(),
                 key=uploads.uploader_key(f"many-{WAYS.index(way)}"),
             )
         if st.button("Classify", type="primary", icon=":material/table_rows:"):

@@ -1,9 +1,12 @@
 """Loaded models, kept for the session so that changing page or run does not load them again."""
 
-from typing import TYPE_CHECKING
+import threading
+from collections.abc import MutableMapping
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from pages.widgets import visitor
 from vision_core import Run
 
 if TYPE_CHECKING:
@@ -11,28 +14,43 @@ if TYPE_CHECKING:
     from vision_core.runs.predicting import Predictor
 
 MOST_MODELS = 4
+MOST_VISITORS_MODELS = 6
 WHITE_DOT = b"P5 1 1 255 \xff"  # a PGM file
+
+_shelves: dict[str, dict[str, Any]] = {}
+_shelving = threading.Lock()
+
+
+def shelf() -> MutableMapping[Any, Any]:
+    """Where this person's models are kept. Only the latest few visitors keep one, or a class would fill the memory."""
+    if visitor.is_host():
+        return st.session_state
+    with _shelving:
+        own = _shelves[visitor.me()] = _shelves.pop(visitor.me(), {})
+        if len(_shelves) > MOST_VISITORS_MODELS:
+            del _shelves[next(iter(_shelves))]
+        return own
 
 
 def classifier_of(run: Run) -> "Classifier":
-    models: dict[tuple[str, int], Classifier] = st.session_state.setdefault("models", {})
+    models: dict[tuple[str, int], Classifier] = shelf().setdefault("models", {})
     # Training further changes the step, and with it the model.
     key = (run.id, run.outcome().step)
-    if key not in models:
+    if (classifier := models.pop(key, None)) is None:
         with st.spinner("Loading the model"):
-            models[key] = run.classifier()
-    models[key] = models.pop(key)  # most recently used last
-    if len(models) > MOST_MODELS:
-        del models[next(iter(models))]
-    return models[key]
+            classifier = run.classifier()
+    models[key] = classifier  # most recently used last
+    if len(models) > (MOST_MODELS if visitor.is_host() else 1):
+        models.pop(next(iter(models)), None)
+    return classifier
 
 
 def predictor_of(run: Run) -> "Predictor":
     """The model, with what is familiar to it. That is kept for as long as the model is."""
-    classifier = classifier_of(run)
-    loaded = st.session_state["models"].values()
-    kept: dict[Classifier, Predictor] = st.session_state.get("predictors", {})
-    kept = st.session_state["predictors"] = {model: kept[model] for model in kept if model in loaded}
+    classifier, own = classifier_of(run), shelf()
+    loaded = list(own.get("models", {}).values())
+    kept: dict[Classifier, Predictor] = own.get("predictors", {})
+    kept = own["predictors"] = {model: kept[model] for model in kept if model in loaded}
     if classifier not in kept:
         from vision_core.runs import predicting
 

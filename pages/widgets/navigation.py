@@ -6,7 +6,7 @@ from typing import NoReturn
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pages.widgets import selection
+from pages.widgets import selection, visitor
 
 PAGES = {
     "home": ("Home", ":material/home:"),
@@ -18,10 +18,15 @@ PAGES = {
     "inside": ("Inside", ":material/layers:"),
     "lessons": ("Lessons", ":material/school:"),
 }
+HOST_PAGES = {"classroom": ("Class", ":material/qr_code_2:")}  # while the dashboard is shared
+
+
+def pages() -> list[st.Page]:
+    return list(map(page, PAGES | HOST_PAGES if visitor.is_sharing() and visitor.is_host() else PAGES))
 
 
 def page(name: str) -> st.Page:
-    title, icon = PAGES[name]
+    title, icon = (PAGES | HOST_PAGES)[name]
     script = Path(__file__).parents[1] / f"{name}.py"
     return st.Page(script, title=title, icon=icon, url_path=name.replace("_", "-"), default=name == "home")
 

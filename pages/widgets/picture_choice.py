@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import streamlit as st
 
+from pages.widgets import uploads, visitor
 from pages.widgets.components import component
 from pages.widgets.gallery import Caption, gallery
 from vision_core.data.dataset import Dataset, Frame, Pixels
@@ -42,7 +43,10 @@ def choose_picture(dataset: Dataset, preprocessing: Preprocessing) -> Question:
     if way == UPLOAD:
         return Question(_upload(), "Upload a picture, and the answer appears here.")
     if way == CAMERA:
-        return Question(_camera_frame(), "Turn on the camera and hold something up to it.")
+        frame = _camera_frame()
+        if (st.session_state.get("viewer") or {}).get("absent"):
+            return Question(_upload(), "Upload a picture, and the answer appears here.")
+        return Question(frame, "Turn on the camera and hold something up to it.")
     return _test_picture(dataset)
 
 
@@ -56,7 +60,8 @@ def _drawing(dataset: Dataset, preprocessing: Preprocessing) -> bytes | None:
 
 
 def _upload() -> bytes | None:
-    upload = st.file_uploader("One of your own pictures. It stays on this computer.", key="own-picture")
+    label = "One of your own pictures." + " It stays on this computer." * visitor.is_host()
+    upload = st.file_uploader(label, max_upload_size=uploads.most_megabytes(), key="own-picture")
     if upload is None:
         return None
     with suppress(UnreadableError):  # the answer says why
@@ -68,7 +73,7 @@ def _camera_frame() -> bytes | None:
     # The camera sends the next frame once it is told that this one has been answered.
     frame = (st.session_state.get("viewer") or {}).get("frame")
     data = {"live": True, "answered": frame["number"] if frame else 0}
-    component("camera")(key="viewer", data=data, on_frame_change=lambda: None)
+    component("camera")(key="viewer", data=data, on_frame_change=lambda: None, on_absent_change=lambda: None)
     return base64.b64decode(frame["picture"]) if frame else None
 
 

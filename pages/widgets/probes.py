@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import streamlit as st
 
-from pages.widgets.models import classifier_of
+from pages.widgets.models import classifier_of, shelf
 from vision_core import Run
 from vision_core.data.dataset import Pixels
 
@@ -15,20 +15,20 @@ if TYPE_CHECKING:
 
 def probe_of(run: Run) -> "Probe":
     classifier = classifier_of(run)
-    probe: Probe | None = st.session_state.get("probe")
+    probe: Probe | None = shelf().get("probe")
     if probe is None or probe.classifier is not classifier:
         with st.spinner("Loading the model"):
             from vision_core.analysis import probe as probing  # imports torch
 
             probe = probing.Probe(classifier)
-        st.session_state.update(probe=probe, sight=None)
+        shelf().update(probe=probe, sight=None)
     return probe
 
 
 def sight_of(run: Run, picture: Pixels) -> "Sight":
     probe = probe_of(run)
-    last: tuple[Pixels, Sight] | None = st.session_state["sight"]
+    last: tuple[Pixels, Sight] | None = shelf().get("sight")
     if last is None or not np.array_equal(last[0], picture):
         with st.spinner("Covering each part of the picture in turn"):
-            last = st.session_state["sight"] = picture, probe.look(picture)
+            last = shelf()["sight"] = picture, probe.look(picture)
     return last[1]

@@ -14,7 +14,7 @@ from vision_core.data.dataset import Dataset
 from vision_core.data.limits import MAX_NAME_LENGTH
 from vision_core.runs.insight import draft_remedy
 from vision_core.runs.records import ACTIVE, RunRecord
-from vision_core.runs.store import Listing, draft_follow_up, draft_repeat, draft_run, queue_run
+from vision_core.runs.store import Listing, draft_follow_up, draft_repeat, draft_run
 from vision_core.training.estimates import step_seconds
 from vision_core.training.plan import Plan
 from vision_core.training.recipe import MAX_EPOCHS, Recipe
@@ -24,13 +24,13 @@ def start(draft: RunRecord) -> NoReturn:
     # A double click must not queue the same run twice.
     same = [
         listing.run
-        for listing in visitor.runs()
+        for listing in visitor.own_runs()
         if listing.record
         and listing.status in ACTIVE
         and (listing.record.dataset, listing.record.recipe) == (draft.dataset, draft.recipe)
     ]
     selection.select(dataset=draft.dataset)
-    watch(same[0] if same else queue_run(visitor.signed(draft)))
+    watch(same[0] if same else visitor.queue(draft))
 
 
 def watch(run: Run) -> NoReturn:
@@ -90,7 +90,10 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
         _resume_button(run)
     elif record.status == "stopped":
         kept = "The best model up to then was kept." if record.outcome else "It had not begun to train."
-        text.notice("This run was stopped.", kept)
+        capped = record.capped and record.time_cap
+        text.notice(
+            f"This run reached its time cap of {text.duration(capped)}." if capped else "This run was stopped.", kept
+        )
         _resume_button(run)
 
 
@@ -105,7 +108,7 @@ def remedy_button(run: Run, remedy: Remedy, *, key: str, primary: bool = True) -
     icon = ":material/replay:" if not remedy.instead else ":material/photo_library:"
     if st.button(remedy.label, type="primary" if primary else "secondary", icon=icon, key=f"remedy-{key}", help=hint):
         if remedy.more_epochs:
-            run.requeue(remedy.more_epochs)
+            visitor.requeue(run, remedy.more_epochs)
             watch(run)
         elif remedy.recipe:
             with text.explained():
@@ -115,20 +118,19 @@ def remedy_button(run: Run, remedy: Remedy, *, key: str, primary: bool = True) -
             go_to("data", **({"bring": "more"} if remedy.instead == "add pictures" else {}))
 
 
-def offer_retraining(record: RunRecord, dataset: Dataset) -> None:
-    """For the selected run, whose record and dataset these are."""
+def offer_retraining(run: Run, record: RunRecord, dataset: Dataset) -> None:
     latest = open_dataset(record.dataset)
     if not latest.is_like(dataset):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.notice("The dataset has been edited since this run.", "This page shows it as it was then.")
-            run = Run(st.session_state["run"])
             if st.button("Train again", type="primary", icon=":material/replay:", help=fresh_start(run)):
                 start(draft_follow_up(run, record.recipe))
 
 
 def _resume_button(run: Run) -> None:
+    visitor.limits_note()
     if st.button("Resume", type="primary", icon=":material/play_arrow:"):
-        run.requeue()
+        visitor.requeue(run)
         watch(run)
 
 
@@ -159,8 +161,9 @@ def _train_more(run: Run, plan: Plan) -> None:
     else:
         seconds = epochs * plan.steps_per_epoch * step_seconds(plan)
     st.caption(f"About {text.duration(max(1, seconds))}. The better model is kept.")
+    visitor.limits_note()
     if st.button("Train further", type="primary"):
-        run.requeue(epochs)
+        visitor.requeue(run, epochs)
         watch(run)
     if not plan.loaded_from and st.button("Repeat from the start", help="A new run that takes exactly the same steps."):
         start(draft_repeat(run))

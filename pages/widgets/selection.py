@@ -43,12 +43,12 @@ def pick_dataset() -> Dataset:
 
 
 def pick_run() -> Listing | None:
-    """The selected run, or the newest if none is. None only when there are no runs."""
+    """The selected run, or one's own newest if none is. None only when there are no runs."""
     listings = {listing.run.id: listing for listing in visitor.runs()}
     if st.session_state.get("run") not in listings:
         if "run" in st.session_state:
             st.toast("That run is no longer here.", icon=":material/info:")
-        select(run=next(iter(listings), None))
+        select(run=next(iter([listing.run.id for listing in visitor.own_runs()] or listings), None))
     if not listings:
         return None
     _picker("Run", "run", {run: describe(listing) for run, listing in listings.items()}, width=460)
@@ -67,6 +67,8 @@ def describe(listing: Listing) -> str:
         how = f"own layers from {recipe.recipe}"
     name = record.name or (f"{record.dataset}, {how}" if how else record.dataset)
     status = "" if record.status == "finished" else f" · {record.status}"
+    if record.owner != visitor.me() and record.owner:
+        name = f"{record.owner}: {name.replace(f' · {record.owner}', '')}"
     return f"{name}{status} · {record.created.astimezone():%d %b %H:%M} · {tag}"
 
 

@@ -16,6 +16,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from pages.widgets import gate
+from pages.widgets.invitation import Invitation
 from vision_core.figures.inline import plotly_script
 from vision_core.lessons.tutor import Tutor
 from vision_core.runs.supervisor import Supervisor
@@ -27,8 +29,12 @@ tutor = Tutor()  # its process starts with the first lesson
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     worker.keep_alive()
+    address = f"http://localhost:{st.get_option('server.port')}"
+    if gate.door:
+        invitation = Invitation(gate.door)
+        invitation.announce()
+        address = invitation.host_link
     if not st.get_option("server.headless"):
-        address = f"http://localhost:{st.get_option('server.port')}"
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     try:
         yield
@@ -73,4 +79,4 @@ async def _plotly(_: Request) -> FileResponse:
 
 
 ROUTES = [Route("/vision-lab/plotly.min.js", _plotly)]
-MIDDLEWARE = [Middleware(KnownHostsOnly)]
+MIDDLEWARE = [Middleware(KnownHostsOnly), Middleware(gate.Gate)]

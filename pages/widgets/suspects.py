@@ -7,6 +7,7 @@ from pages.widgets import text
 from pages.widgets.gallery import Caption, editable_gallery, one_page, show_edited
 from pages.widgets.run_controls import fresh_start, start
 from vision_core import Run
+from vision_core.data.access import may_edit
 from vision_core.data.corrections import correct_labels
 from vision_core.data.names import counted
 from vision_core.runs.insight import OpenSuspects, kept, open_suspects, suspects
@@ -54,7 +55,10 @@ def _review(listed: OpenSuspects, view: str) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         text.say(sentence, counted(len(listed.pictures), "picture"))
-        with st.popover("Fix them all", icon=":material/done_all:", key=f"fix-all-{dataset.version}"):
+        fixed = not may_edit(dataset.folder)
+        hint = "Only the host can change this dataset." if fixed else None
+        key = f"fix-all-{dataset.version}"
+        with st.popover("Fix them all", icon=":material/done_all:", key=key, disabled=fixed, help=hint):
             st.write("Give every listed picture its suggested label, unseen? The Data page can undo it.")
             if st.button("Use every suggestion", type="primary"):
                 labels = [names[label] for label in listed.suggestions]

@@ -7,8 +7,9 @@ from typing import Literal
 
 import streamlit as st
 
-from vision_core import VisionLabError, workspace
+from vision_core import VisionLabError
 from vision_core.activity import Activity, Pace, Report
+from vision_core.data import access
 
 GLOSSARY = {
     "accuracy": "The share of pictures that the model names correctly.",
@@ -70,7 +71,7 @@ def explained() -> Iterator[None]:
     except VisionLabError as error:
         notice(str(error))
     except OSError as error:
-        notice(workspace.explain_os_error(error))
+        notice(access.explain_os_error(error))
 
 
 def duration(seconds: float) -> str:

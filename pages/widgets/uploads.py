@@ -6,6 +6,19 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from vision_core.data import access
+
+
+def most_megabytes() -> int | None:
+    """For an uploader to state. The gate enforces it."""
+    return None if access.is_host() else access.UPLOAD_MEGABYTES
+
+
+def where_they_go() -> str:
+    if access.is_host():
+        return "Nothing leaves this computer."
+    return f"They go to the host’s computer: up to {access.MOST_FILES:,} files and {most_megabytes()} MB at a time."
+
 
 def uploader_key(name: str) -> str:
     """A key that changes whenever uploads are released, which empties the widget."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from vision_core import workspace
+from vision_core.data import access
 from vision_core.data.classics import CLASSICS, FASHION, MNIST
 from vision_core.data.dataset import Dataset, DatasetInfo, Frame, dataset_folder, read_dataset, save_dataset
 from vision_core.data.names import plain, some_of
@@ -37,10 +38,13 @@ STARTERS = {
 
 
 def dataset_names() -> list[str]:
+    """Those that the person at work may see."""
     stored = set()
     for record in (workspace.home() / "datasets").glob("[!.]*/version-1.json"):
         with suppress(DamagedError):
-            stored.add(workspace.read_record(record, DatasetInfo).name)
+            name = workspace.read_record(record, DatasetInfo).name
+            if built_in(name) or access.may_see(record.parent):
+                stored.add(name)
     return [*STARTERS, *sorted(stored - STARTERS.keys())]
 
 
@@ -48,7 +52,14 @@ def open_dataset(name: str, version: int | None = None) -> Dataset:
     """The latest version, unless one is named."""
     name = plain(name)
     folder = dataset_folder(name)
-    if not folder.exists():
+    hidden = not access.may_see(folder)
+    if hidden and built_in(name):
+        # As it was published: the host may have added pictures of their own.
+        if version not in (None, 1):
+            raise VisionLabError(f"The host no longer shares this version of {name!r}.")
+        hidden, version = False, 1
+    # What is hidden gets the very words of what is absent.
+    if hidden or not folder.exists():
         if name in CLASSICS:
             raise VisionLabError(f"{name!r} has not been downloaded yet. Train on it, or get it on the Data page.")
         if name not in STARTERS:
@@ -56,6 +67,15 @@ def open_dataset(name: str, version: int | None = None) -> Dataset:
             raise VisionLabError(f"There is no dataset called {name!r}. Choose from: {known}.")
         _unpack_starter(STARTERS[name])
     return read_dataset(folder, version)
+
+
+def built_in(name: str) -> bool:
+    """A starter or a downloaded classic, and not someone's own pictures under a classic's name."""
+    if name in CLASSICS:
+        with suppress(DamagedError):
+            info = workspace.read_record(dataset_folder(name) / "version-1.json", DatasetInfo)
+            return info.credit == CLASSICS[name].credit
+    return name in STARTERS
 
 
 def _unpack_starter(info: DatasetInfo) -> None:

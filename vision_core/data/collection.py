@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vision_core import workspace
+from vision_core.data import access
 from vision_core.data.dataset import UNASSIGNED
 from vision_core.data.items import Item, Survey
 from vision_core.data.names import folder_name, tidy_name
+from vision_core.errors import VisionLabError
 
 
 class ClassRecord(workspace.Stored):
@@ -23,7 +25,7 @@ class Collection:
 
     @property
     def folder(self) -> Path:
-        return workspace.home() / "collections" / folder_name(self.purpose)
+        return access.collections_folder() / folder_name(self.purpose)
 
     def classes(self) -> dict[str, list[Path]]:
         """Each class's files, oldest first."""
@@ -35,6 +37,10 @@ class Collection:
 
     def add(self, label: str, files: Iterable[tuple[str, bytes]]) -> None:
         label = tidy_name(label, needed_by="class")
+        files = list(files)
+        access.require_room(sum(len(content) for _, content in files))
+        if not access.is_host() and len(files) + sum(map(len, self.classes().values())) > access.MOST_FILES:
+            raise VisionLabError(f"A visitor can collect {access.MOST_FILES:,} pictures at a time.")
         folder = self.folder / folder_name(label)
         folder.mkdir(parents=True, exist_ok=True)
         workspace.write_record(folder / "class.json", ClassRecord(name=label))

@@ -14,7 +14,7 @@ from typing import IO, TypeVar
 import numpy as np
 
 from vision_core.activity import Report
-from vision_core.data import pictures
+from vision_core.data import access, pictures
 from vision_core.data.copies import FINGERPRINT, Fingerprints, fingerprint
 from vision_core.data.dataset import Frame, Pixels
 from vision_core.data.items import FileNote, Item
@@ -71,7 +71,9 @@ def decode(content: bytes | Pixels, frame: Frame) -> tuple[Pixels, list[str]]:
 def decode_to_file(items: Sequence[Item], frame: Frame, path: Path, report: Report, *, may_be_grey: bool) -> Chunk:
     """With `may_be_grey`, pictures that all turn out grey are stored with one channel."""
     shape = (frame.height, frame.width, frame.channels)
-    require_disk(len(items) * int(np.prod(shape)), path.parent)
+    size = len(items) * int(np.prod(shape))
+    access.require_room(size)
+    require_disk(size, path.parent)
     chunk = Chunk(frame, [], np.empty(len(items), FINGERPRINT), [], [])
     all_grey = may_be_grey
     results = in_threads((item.load for item in items), partial(_decode_one, frame=frame))

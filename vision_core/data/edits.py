@@ -7,7 +7,7 @@ import numpy as np
 from filelock import Timeout
 
 from vision_core import workspace
-from vision_core.data import limits
+from vision_core.data import access, limits
 from vision_core.data.catalog import open_dataset
 from vision_core.data.dataset import ASIDE, TEST, TRAIN, VALIDATION, Dataset, Rows, write_version
 from vision_core.data.names import counted, folder_name, tidy_name
@@ -68,7 +68,10 @@ def undo(name: str) -> Dataset:
 @contextmanager
 def editing(name: str) -> Iterator[Dataset]:
     """The latest version, which nobody else changes meanwhile."""
-    name = open_dataset(name).name
+    dataset = open_dataset(name)
+    name = dataset.name
+    if not access.may_edit(dataset.folder):
+        raise VisionLabError(f"Only the host can change {name!r}. You can change the datasets that you bring.")
     try:
         with workspace.lock(f"{folder_name(name)}-edit", timeout=5):
             yield open_dataset(name)

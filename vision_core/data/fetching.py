@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vision_core import workspace
+from vision_core.data import access
 
 # Short, so that a computer with no network hears so within seconds.
 ANSWER_SECONDS = 5
@@ -64,6 +65,7 @@ def fetch_address(address: str, md5: str, folder: Path, report: Counter) -> Path
 
 @contextmanager
 def _fetching() -> Iterator[None]:
+    access.require_host("start a download")
     try:
         yield
     except Exception as error:  # the hub's client has changed its HTTP library, and its exceptions, twice

@@ -8,7 +8,7 @@ import numpy as np
 
 from vision_core import workspace
 from vision_core.activity import Report
-from vision_core.data import limits
+from vision_core.data import access, limits
 from vision_core.data.catalog import STARTERS, open_dataset
 from vision_core.data.copies import Fingerprints, copy_groups, fingerprints
 from vision_core.data.dataset import (
@@ -37,6 +37,7 @@ BLOCK = 256
 
 def free_name(name: str) -> str:
     name = tidy_name(name, needed_by="dataset")
+    name = tidy_name(name.removesuffix(access.name_ending()) + access.name_ending())
     if name in STARTERS:
         raise VisionLabError(f"{name!r} is the name of a built-in dataset. Choose another name.")
     require_new_name(name)
@@ -58,6 +59,7 @@ def import_survey(survey: Survey, name: str, fit: Fit, report: Report) -> Datase
             credit=survey.credit,
             never_mirror=survey.never_mirror,
         )
+        access.claim(folder)
         _write_receipt(folder, 1, survey, chunk)
         write_version(folder, 1, info, rows)
         report("Saving", 1, 1)

@@ -4,12 +4,15 @@ import logging
 import secrets
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from vision_core.activity import Activity, Pace, Report
+from vision_core.data import access
 from vision_core.errors import VisionLabError
-from vision_core.workspace import explain_os_error
 
 MOST_REMEMBERED = 100
+# Visitors' imports take turns, so that memory does not grow with the size of the class.
+_turns = threading.Semaphore(2)
 
 
 class Cancelled(BaseException):
@@ -19,12 +22,15 @@ class Cancelled(BaseException):
 class ImportJob:
     def __init__(self, work: Callable[[Report], str]) -> None:
         """`work` returns the name of the dataset."""
+        self.owner = access.actor()
+        if not access.is_host() and any(job.running and job.owner == self.owner for job in list(_jobs.values())):
+            raise VisionLabError("Your last import has not ended. Wait for it, then try again.")
         self.id = secrets.token_hex(4)
         self.activity = Activity(what="Starting", done=0, seconds_left=None)
         self.dataset: str | None = None
         self.problem: str | None = None
         self.cancelled = False
-        self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
+        self._thread = threading.Thread(target=access.on_behalf(self._run), args=(work,), daemon=True)
         self._thread.start()
         _jobs[self.id] = self
         if len(_jobs) > MOST_REMEMBERED:
@@ -44,13 +50,14 @@ class ImportJob:
 
     def _run(self, work: Callable[[Report], str]) -> None:
         try:
-            self.dataset = work(Pace(self._tell))
+            with nullcontext() if access.is_host() else _turns:
+                self.dataset = work(Pace(self._tell))
         except Cancelled:
             self.problem = "The import was cancelled."
         except VisionLabError as error:
             self.problem = str(error)
         except OSError as error:
-            self.problem = explain_os_error(error)
+            self.problem = access.explain_os_error(error)
         except Exception as error:
             logging.getLogger(__name__).exception("An import failed unexpectedly.")
             self.problem = f"The import met an unexpected {type(error).__name__}; the terminal shows details."
@@ -60,4 +67,5 @@ _jobs: dict[str, ImportJob] = {}
 
 
 def find_job(job_id: str) -> ImportJob | None:
-    return _jobs.get(job_id)
+    job = _jobs.get(job_id)
+    return job if job and job.owner == access.actor() else None

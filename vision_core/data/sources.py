@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from vision_core.data import limits
+from vision_core.data import access, limits
 from vision_core.data.names import decode_name
 from vision_core.data.pictures import UnreadableError
 from vision_core.errors import VisionLabError
@@ -23,6 +23,7 @@ JUNK = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "__pycache__", "$recyc
 ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 ARCHIVE_ERRORS = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 ZIP_ENCRYPTED, ZIP_UTF8 = 0x1, 0x800
+UNUSUAL_ARCHIVE = "open this kind of archive. Bring an ordinary zip, or the pictures themselves"
 
 Upload = tuple[str, IO[bytes]]
 
@@ -63,6 +64,7 @@ class Entry:
 
 def entries_at(path: Path, encoding: str, stack: ExitStack) -> list[Entry]:
     """In the order in which they are quickest to read. `stack` keeps an archive open."""
+    access.require_host("name a path on this computer")
     if path.is_dir():
         return _kept(_walk(path, encoding))
     if not path.is_file():
@@ -80,11 +82,12 @@ def entries_of(uploads: Sequence[Upload], encoding: str, stack: ExitStack) -> li
             else:
                 yield Entry(_components(name.encode(), "utf-8"), file.seek(0, os.SEEK_END), partial(_copy, file))
 
-    return _kept(each())
+    return _kept(each() if access.is_host() else _modest(each()))
 
 
 def entries_among(paths: Iterable[Path], stack: ExitStack) -> list[Entry]:
     """Single files, and what is in folders and archives. Each name begins with its path as it was given."""
+    access.require_host("name a path on this computer")
     entries = []
     for path in paths:
         given = (decode_name(os.fsencode(path), "utf-8"),)
@@ -93,6 +96,20 @@ def entries_among(paths: Iterable[Path], stack: ExitStack) -> list[Entry]:
         else:
             entries += [replace(entry, path=given + entry.path) for entry in entries_at(path, "utf-8", stack)]
     return entries
+
+
+def _modest(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """A small archive can unpack to any size."""
+    count = total = 0
+    for entry in entries:
+        count, total = count + (not any(map(_is_junk, entry.path))), total + entry.size
+        if entry.size > access.FILE_MEGABYTES * 2**20:
+            raise VisionLabError(f"A visitor's file can be {access.FILE_MEGABYTES} MB, and {entry.name} is larger.")
+        if count > access.MOST_FILES or total > access.STORED_MEGABYTES * 2**20:
+            raise VisionLabError(
+                f"A visitor can bring {access.MOST_FILES:,} files at a time, of {access.STORED_MEGABYTES} MB in all."
+            )
+        yield entry
 
 
 def _copy(file: IO[bytes]) -> IO[bytes]:
@@ -159,6 +176,9 @@ def _unpack(name: str, file: IO[bytes], prefix: tuple[str, ...], encoding: str, 
             for info in zipped.infolist():
                 if info.flag_bits & ZIP_ENCRYPTED:
                     raise VisionLabError(f"{name} has a password. Unpack it, and import the folder.")
+                # The other methods, like tar, unpack without looking at the size that was stated.
+                if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    access.require_host(UNUSUAL_ARCHIVE)
                 # Without the flag, zipfile reads the name as code page 437, which gives its bytes back.
                 flagged = info.flag_bits & ZIP_UTF8 or info.filename != info.orig_filename.replace(os.sep, "/")
                 raw = info.filename.encode("utf-8" if flagged else "cp437")
@@ -166,6 +186,7 @@ def _unpack(name: str, file: IO[bytes], prefix: tuple[str, ...], encoding: str, 
                     path = _components(raw, "utf-8" if flagged else encoding)
                     yield Entry(prefix + path, info.file_size, partial(zipped.open, info))
             return
+        access.require_host(UNUSUAL_ARCHIVE)
         tar = stack.enter_context(tarfile.open(fileobj=file, encoding="utf-8"))  # noqa: SIM115
         for member in tar:
             if member.isfile() or member.islnk() or member.issym():

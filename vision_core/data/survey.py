@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import filterfalse
 from pathlib import Path
 
-from vision_core.data import label_table, limits, pictures, sources
+from vision_core.data import access, label_table, limits, pictures, sources
 from vision_core.data.cifar import BATCH_NAME, survey_cifar
 from vision_core.data.dataset import UNASSIGNED
 from vision_core.data.idx import FILE_NAME, survey_idx
@@ -45,7 +45,8 @@ def survey_source(source: Path | Sequence[Upload], encoding: str = "utf-8", *, a
             entries = sources.entries_at(source, of_names, survey.open_files)
         else:
             entries = sources.entries_of(source, of_names, survey.open_files)
-        if survey_idx(entries, survey) or survey_cifar(entries, survey) or survey_parquet(entries, survey):
+        # A packed set says only inside how much it unpacks to.
+        if access.is_host() and any(read(entries, survey) for read in (survey_idx, survey_cifar, survey_parquet)):
             for entry in entries:
                 if entry.name.lower().endswith(pictures.SUFFIXES):
                     survey.skip(entry.name, "beside a packed set, which was read instead")

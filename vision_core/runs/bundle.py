@@ -13,7 +13,7 @@ import numpy as np
 from safetensors import safe_open
 
 from vision_core import workspace
-from vision_core.data import limits
+from vision_core.data import access, limits
 from vision_core.data.catalog import STARTERS, open_dataset
 from vision_core.data.classics import CLASSICS, recognise
 from vision_core.data.dataset import (
@@ -48,6 +48,8 @@ DATASET_FILES = ("version-1.json", "version-1.npy", "receipt-1.json", "pixels-1.
 # A run that was stopped early has no checkpoint, and the other two can be worked out again.
 OPTIONAL = ("checkpoint.safetensors", "calibration.json", "validation.npy")
 MAX_RECORD_BYTES = 256 * 2**20
+# These mean something only in the workspace that the run was trained in.
+UNTIED = {"follows": "", "owner": "", "time_cap": None, "sweep": "", "varied": (), "started": None}
 
 
 def export_bundle(run: Run, out: Path) -> Export:
@@ -64,7 +66,7 @@ def export_bundle(run: Run, out: Path) -> Export:
         files = tuple(name.rpartition("/")[2] for name in file_names(dataset, dataset.indices()))
         receipt = Receipt(files=files, repaired=(), skipped=(), notes=())
         workspace.write_record(receipt_path(scratch, 1), receipt)
-        workspace.write_record(scratch / "run.json", record.model_copy(update={"dataset_version": 1, "follows": ""}))
+        workspace.write_record(scratch / "run.json", record.model_copy(update={"dataset_version": 1, **UNTIED}))
         sources = {path.name: path for path in scratch.iterdir()} | _run_files(run, step)
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for name, path in sources.items():
@@ -80,11 +82,12 @@ def export_bundle(run: Run, out: Path) -> Export:
 
 def open_bundle(file: Path | IO[bytes]) -> Run:
     """Nothing here is replaced. What is already here is used again, and another dataset of one name gets a number."""
+    access.require_host("open a shared run")
     with workspace.scratch_folder() as scratch, workspace.lock("bundles"):
         with _explained():
             _unpack(file, scratch)
             dataset = read_dataset(scratch / "dataset", 1)
-            record = workspace.read_record(scratch / "run.json", RunRecord)
+            record = workspace.read_record(scratch / "run.json", RunRecord).model_copy(update=UNTIED)
             _check_dataset(dataset)
             _check_run(record, dataset, scratch)
         for listing in list_runs():

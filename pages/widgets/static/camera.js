@@ -36,6 +36,14 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
   const [video, start, record, single, status] = ["video", ".start", ".record", ".single", ".status"].map(
     (selector) => parentElement.querySelector(selector),
   );
+  if (!window.isSecureContext) {
+    if (data.live && !start.hidden) setStateValue("absent", true);
+    start.hidden = true;
+    status.textContent =
+      "There is no live camera here, because browsers allow it only over HTTPS and this page uses plain HTTP. " +
+      "Upload a picture instead: on a tablet or phone, Upload can take a photo.";
+    return;
+  }
   const rest = () => {
     record.textContent = "Record";
     record.disabled = single.disabled = !data.label;
