@@ -5,7 +5,7 @@ from vision_core.data.catalog import open_dataset
 from vision_core.errors import VisionLabError
 from vision_core.runs.records import ACTIVE, RunRecord
 from vision_core.runs.store import Listing
-from vision_core.training.memory import _layer_bytes
+from vision_core.training.memory import layer_bytes
 from vision_core.training.planner import plain_blueprint, resolve
 from vision_core.training.pretrained import CHOICES
 from vision_core.training.scratch import LARGEST_BATCH
@@ -46,7 +46,7 @@ def require_modest(record: RunRecord) -> None:
             )
     elif name in TEXTBOOK or recipe.layers is not None:
         batch_size = recipe.batch_size or (TEXTBOOK[name].batch_size if name in TEXTBOOK else LARGEST_BATCH)
-        needs = _layer_bytes(plain_blueprint(recipe, dataset), min(batch_size, len(dataset.indices("train"))))
+        needs = layer_bytes(plain_blueprint(recipe, dataset), min(batch_size, len(dataset.indices("train"))))
         if sum(needs) > NETWORK_GIGABYTES * 2**30:
             raise VisionLabError(
                 f"This network needs about {sum(needs) / 2**30:,.1f} GB of memory, and a visitor's may take "

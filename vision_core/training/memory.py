@@ -17,7 +17,7 @@ COPIES_OF_RESPONSES = 3
 
 def require_small_enough(blueprint: Blueprint, batch_size: int) -> None:
     """Refuse a network that its user made too large, and name the layer that costs most."""
-    needs, free = _layer_bytes(blueprint, batch_size), psutil.virtual_memory().available
+    needs, free = layer_bytes(blueprint, batch_size), psutil.virtual_memory().available
     if sum(needs) > free:
         raise VisionLabError(
             f"This network needs about {sum(needs) / 2**30:,.1f} GB of memory, and {free / 2**30:,.1f} GB is free. "
@@ -32,7 +32,7 @@ def require_memory(plan: Plan) -> None:
     each = 4 * frozen.features if frozen else size.height * size.width * size.frame.channels
     pictures = (plan.train_pictures + plan.validation_pictures + plan.test_pictures) * each
     batch_size = plan.batch_size if plan.hardware.device != "cuda" else 0
-    network = sum(_layer_bytes(blueprint, batch_size))
+    network = sum(layer_bytes(blueprint, batch_size))
     if blueprint.pretrained and not frozen:
         # A transformer keeps about one number for every 300 that it multiplies.
         network += 4 * batch_size * blueprint.pretrained.backbone.multiplications(size.height, size.width) // 300
@@ -40,7 +40,7 @@ def require_memory(plan: Plan) -> None:
         raise MemoryError
 
 
-def _layer_bytes(blueprint: Blueprint, batch_size: int) -> list[int]:
+def layer_bytes(blueprint: Blueprint, batch_size: int) -> list[int]:
     layers, picture = blueprint.layers, blueprint.layer_input
     return [
         4 * (COPIES_OF_WEIGHTS * weights + COPIES_OF_RESPONSES * batch_size * math.prod(shape))
