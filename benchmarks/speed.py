@@ -12,13 +12,14 @@ from benchmarks import responsiveness, training_speed
 from benchmarks.textbook import bring_in
 from vision_core.data.classics import CLASSICS
 
-PARTS = ("accuracy", "recipes", "folders", "workspaces", "server")
+PARTS = ("accuracy", "budgets", "recipes", "folders", "workspaces", "server")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in CLASSICS:
         parser.add_argument(name, type=Path)
+    parser.add_argument("--photos", type=Path, help="a folder or archive of photos, to train on from scratch")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
@@ -28,11 +29,13 @@ def main() -> None:
             Path(temporary, workspace).mkdir()
             return Path(temporary, workspace)
 
-        if {"accuracy", "recipes", "folders"} & {*arguments.only}:
+        if {"accuracy", "budgets", "recipes", "folders"} & {*arguments.only}:
             scratch = enter("classics")
             bring_in({name: getattr(arguments, name) for name in CLASSICS})
         if "accuracy" in arguments.only:
             training_speed.time_to_accuracy()
+        if "budgets" in arguments.only:
+            training_speed.more_time(arguments.photos, scratch)
         if "recipes" in arguments.only:
             training_speed.same_recipe_faster()
         if "folders" in arguments.only:

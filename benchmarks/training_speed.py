@@ -6,9 +6,12 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
+from sklearn.datasets import load_digits
 
 import vision_core
 from benchmarks.baselines import mnist_fast, plain_loop
@@ -28,6 +31,7 @@ RACES = (
 )
 # A timed run ends within a few hundredths of its budget, on either side.
 MARGIN = 0.97
+BUDGETS = (1, 3, 10, 30)
 RACE_HEADINGS = "| Data | Baseline | Target | Vision Lab, mean of 3 (each) | Warm | Cold, start to exit | Met |"
 
 
@@ -57,6 +61,23 @@ def race(name: str, baseline: str, accuracy: float, allowed: float, device: str 
         f"| {'yes' if ours >= accuracy and seconds <= allowed else 'NO'} |",
         flush=True,
     )
+
+
+def more_time(photos: Path | None, scratch: Path) -> None:
+    """From scratch, on pictures that the rule was not tuned to."""
+    digits = load_digits()
+    for number, (picture, label) in enumerate(zip(digits.images, digits.target, strict=True)):
+        (folder := scratch / "digits" / str(label)).mkdir(parents=True, exist_ok=True)
+        Image.fromarray((15 * picture).astype(np.uint8)).save(folder / f"{number}.png")
+    names = [vision_core.import_dataset(scratch / "digits", "8 × 8 digits").name, PETS]
+    if photos:
+        names.append(vision_core.import_dataset(photos, "photos").name)
+    print("| Data | Test pictures |", " | ".join(f"{seconds} s" for seconds in BUDGETS), "|")
+    for name in names:
+        scores = [vision_core.train(name, recipe="scratch", seconds=seconds).scores() for seconds in BUDGETS]
+        print(
+            f"| {name} | {scores[0].count:,} |", " | ".join(f"{each.accuracy:.1%}" for each in scores), "|", flush=True
+        )
 
 
 def same_recipe_faster(epochs: int = 1, device: str = "cpu") -> None:

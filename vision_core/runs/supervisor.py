@@ -111,6 +111,8 @@ def child_environment() -> dict[str, str]:
     return {
         # Threads that spin while they wait would starve the server and the browser on a small computer.
         "OMP_WAIT_POLICY": "PASSIVE",
+        # But a sleep between each two operations of a small network halves its speed.
+        "GOMP_SPINCOUNT": "4000",
         **os.environ,
         "PYTHONPATH": os.pathsep.join(folders),
         "PYTHONSAFEPATH": "1",

@@ -155,9 +155,9 @@ class Learner:
         """
         scores, labels, weights = seen
         loss = partial(cross_entropy, target=labels, weight=self.class_weights, reduction="none")
-        columns = [*(loss(factor * scores) for factor in self.plan.sharpenings), scores.argmax(1) == labels, 1]
+        columns = [*(loss(factor * scores) for factor in self.plan.sharpenings), scores.argmax(1) == labels]
         # In double precision, or the sums would depend on where the clock put the ticks.
-        sums = torch.stack([column * weights for column in columns]).cpu().numpy().sum(axis=1, dtype=np.float64)
+        sums = torch.stack([*(column * weights for column in columns), weights]).cpu().numpy().sum(1, np.float64)
         return sums[:-2], float(sums[-2]), float(sums[-1])
 
 
