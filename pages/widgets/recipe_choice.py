@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from pages.widgets import text
+from pages.widgets import text, visitor
 from pages.widgets.server import worker
 from pages.widgets.settings import keep_in_url
+from vision_core.classroom.allowance import TIME_CAP
 from vision_core.data.dataset import Dataset
 from vision_core.data.names import counted
 from vision_core.training.estimates import estimate_seconds
@@ -21,6 +22,10 @@ EXPLANATIONS: dict[RecipeName, str] = {
     "scratch": "A new network, sized to fit the time. More time buys a larger one, and more practice.",
 }
 BUDGETS = (3.0, 5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0, 600.0)
+
+
+def budgets() -> list[float]:
+    return [seconds for seconds in BUDGETS if visitor.is_host() or seconds <= TIME_CAP]
 
 
 def fill_way(name: RecipeName, dataset: Dataset) -> None:
@@ -59,7 +64,7 @@ def choose_recipe(dataset: Dataset) -> tuple[RecipeName, float | None]:
         st.write("Your own layers, trained for the time that you choose.")
     elif name in EXPLANATIONS:
         st.write(EXPLANATIONS[name])
-    if name in CHOICES and not (backbone := CHOICES[name][0]).weights_path.exists():
+    if visitor.is_host() and name in CHOICES and not (backbone := CHOICES[name][0]).weights_path.exists():
         st.caption(
             f"The first time, {backbone.megabytes} MB are downloaded from Hugging Face. Your pictures stay here."
         )
@@ -95,7 +100,7 @@ def _choose_time(name: RecipeName) -> float | None:
     st.session_state.setdefault("seconds", DEFAULT_SECONDS)
     return st.select_slider(
         "Training time",
-        sorted({*BUDGETS, *given.values()}),
+        sorted({*budgets(), *given.values()}),
         format_func=lambda seconds: f"{seconds:g} s" if seconds % 1 else text.duration(seconds),
         key="seconds",
         persist_state="session",

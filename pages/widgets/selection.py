@@ -7,6 +7,7 @@ from vision_core import dataset_names, open_dataset
 from vision_core.data.catalog import FIRST_DATASET
 from vision_core.data.dataset import Dataset
 from vision_core.data.names import counted
+from vision_core.runs.records import ACTIVE
 from vision_core.runs.store import Listing
 
 KEYS = ("dataset", "run", "job")  # a job is an import that is under way
@@ -43,12 +44,14 @@ def pick_dataset() -> Dataset:
 
 
 def pick_run() -> Listing | None:
-    """The selected run, or one's own newest if none is. None only when there are no runs."""
+    """The selected run, or else one's own newest that has ended. None only when there are no runs."""
     listings = {listing.run.id: listing for listing in visitor.runs()}
     if st.session_state.get("run") not in listings:
         if "run" in st.session_state:
             st.toast("That run is no longer here.", icon=":material/info:")
-        select(run=next(iter([listing.run.id for listing in visitor.own_runs()] or listings), None))
+        # During a sweep the newest runs are still waiting.
+        own = sorted(visitor.own_runs(), key=lambda listing: listing.status in ACTIVE)
+        select(run=next(iter([listing.run.id for listing in own] or listings), None))
     if not listings:
         return None
     _picker("Run", "run", {run: describe(listing) for run, listing in listings.items()}, width=460)

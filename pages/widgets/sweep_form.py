@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import selection, text, visitor
-from pages.widgets.recipe_choice import BUDGETS
+from pages.widgets.recipe_choice import budgets
 from pages.widgets.server import worker
 from vision_core import dataset_names, open_dataset
 from vision_core.data.catalog import FIRST_DATASET
@@ -56,7 +56,10 @@ def sweep_form() -> str | None:
     refusal = st.container()
     if lines:
         with refusal, text.explained():
-            drafts = sweeps.draft_sweep(dataset, sweeps.sweep_recipes(sweeps.read_variations(lines), repeats, settings))
+            grid = sweeps.sweep_recipes(sweeps.read_variations(lines), repeats, settings)
+            visitor.require_place(len(grid.recipes) * grid.repeats)
+            drafts = sweeps.draft_sweep(dataset, grid)
+    visitor.limits_note()
     with st.container(horizontal=True, vertical_alignment="center"):
         # It waits for the estimate, so that nobody starts hours of work unawares.
         ready = bool(drafts and worker.hardware)
@@ -110,7 +113,7 @@ def _ask_base(varied: set[str]) -> tuple[str, dict[str, Any]]:
     if varied & {"seconds", "epochs"}:
         settings |= {"seconds": None, "epochs": None}
     elif not record and resolve("auto", open_dataset(dataset)) == "scratch":
-        settings["seconds"] = st.selectbox("Time for each run", BUDGETS, format_func=text.duration, key="sweep-seconds")
+        settings["seconds"] = st.selectbox("Time for each run", budgets(), format_func=text.duration, key="sweep-seconds")
     return dataset, settings
 
 
