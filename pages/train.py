@@ -8,7 +8,7 @@ from pages.widgets.classics import offer_classic
 from pages.widgets.copied_run import following_copied, take_settings
 from pages.widgets.gallery import examples
 from pages.widgets.layer_editor import layer_editor, wants_own_layers
-from pages.widgets.live import follow_to_results, is_followed, live_view
+from pages.widgets.live import follow_to_results, followed, live_view
 from pages.widgets.navigation import go_to
 from pages.widgets.queue import queue_line
 from pages.widgets.recipe_choice import choose_recipe, show_estimate
@@ -32,7 +32,7 @@ def await_hardware() -> None:
 
 
 # A sweep's runs and other people's do not take over the page, unless this person chose to watch one.
-listings = [listing for listing in visitor.runs() if is_followed(listing)]
+listings = followed(visitor.runs())
 selected = next((listing for listing in listings if listing.run.id == st.session_state.get("run")), None)
 if selected:
     follow_to_results(selected)

@@ -1,6 +1,7 @@
 """The `vision-lab` command."""
 
 import codecs
+import gc
 import inspect
 import json
 import math
@@ -306,6 +307,7 @@ def open_bundle(
 
 
 def main() -> None:
+    gc.freeze()  # or each collection walks through every module, while a thousand runs are read
     try:
         sys.exit(app(standalone_mode=False))
     except typer.TyperException as error:

@@ -2,7 +2,6 @@
 
 import errno
 import io
-import json
 import os
 import shutil
 import time
@@ -17,6 +16,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from numpy.typing import NDArray
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict
+from pydantic_core import from_json
 from safetensors import SafetensorError
 
 from vision_core.errors import DamagedError, TooNewError
@@ -86,7 +86,7 @@ def read_record(path: Path, kind: type[Record]) -> Record:
 
 
 def parse_record(text: str | bytes, kind: type[Record]) -> Record:
-    fields = json.loads(text)
+    fields = from_json(text)
     if fields["format"] > FORMAT:
         raise TooNewError("This was saved by a newer Vision Lab. Upgrade to open it.")
     return kind.model_validate(fields)

@@ -18,11 +18,16 @@ from vision_core.training.events import WATCHED_PICTURES
 POLL_SECONDS = 0.45
 
 
-def is_followed(listing: Listing) -> bool:
-    """This person started it by hand, or chose to watch it."""
-    record = listing.record
-    by_hand = record is None or (not record.sweep and record.owner == visitor.me())
-    return by_hand or st.session_state.get("watching") == listing.run.id
+def followed(listings: list[Listing]) -> list[Listing]:
+    """Those that this person started by hand, or chose to watch."""
+    me, watching = visitor.me(), st.session_state.get("watching")
+    return [
+        listing
+        for listing in listings
+        if listing.record is None
+        or (not listing.record.sweep and listing.record.owner == me)
+        or listing.run.id == watching
+    ]
 
 
 def follow_to_results(listing: Listing) -> None:

@@ -58,10 +58,12 @@ def sweep_title(sweep: Sweep) -> str:
 
 
 def _look() -> Queue:
+    pending = [listing for listing in list_runs() if listing.record and listing.record.pending]
+    if not pending:
+        return Queue([], {}, [], 0)
     places = {run: place for place, run in enumerate(waiting_runs(), 1)}
     listings = visitor.runs()
     rows = [listing for listing in listings if listing.record and listing.record.pending]
-    pending = [listing for listing in list_runs() if listing.record and listing.record.pending]
     # The command line queues runs without telling the worker, and may then be killed.
     if any(listing.status != "running" for listing in pending):
         worker.wake()

@@ -113,7 +113,9 @@ def _ask_base(varied: set[str]) -> tuple[str, dict[str, Any]]:
     if varied & {"seconds", "epochs"}:
         settings |= {"seconds": None, "epochs": None}
     elif not record and resolve("auto", open_dataset(dataset)) == "scratch":
-        settings["seconds"] = st.selectbox("Time for each run", budgets(), format_func=text.duration, key="sweep-seconds")
+        settings["seconds"] = st.selectbox(
+            "Time for each run", budgets(), format_func=text.duration, key="sweep-seconds"
+        )
     return dataset, settings
 
 

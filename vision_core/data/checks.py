@@ -45,7 +45,8 @@ def class_findings(dataset: Dataset) -> Iterator[Finding]:
     nothing = np.empty(0, np.int64)
     sizes, learned = dataset.class_counts(), dataset.class_counts("train")
     # Near-copies teach no more than one of them does.
-    shots = np.bincount(np.unique(dataset.rows["group"] * len(sizes) + dataset.labels) % len(sizes))
+    pairs = np.sort(dataset.rows["group"] * len(sizes) + dataset.labels)  # np.unique takes ten times as long
+    shots = np.bincount(pairs[np.append(True, np.diff(pairs) != 0)] % len(sizes))
     alike = " Near-identical frames count as one." if (shots < sizes).any() else ""
 
     if len(sizes) < 2:

@@ -129,7 +129,7 @@ class Dataset:
 
     def _turns(self, indices: Indices) -> tuple[Indices, Indices]:
         """The pictures by class, and each one's place in its class."""
-        by_class = indices[np.argsort(self.labels[indices], kind="stable")]
+        by_class = indices[np.argsort(self.labels[indices].astype(np.uint16), kind="stable")]  # so, a radix sort
         labels = self.labels[by_class]
         return by_class, np.arange(len(labels)) - np.searchsorted(labels, labels)
 

@@ -19,6 +19,8 @@ COST_OF_WEIGHT = 50
 
 def estimate_seconds(recipe: Recipe, dataset: Dataset, hardware: Hardware) -> float:
     """Any download apart."""
+    if recipe.seconds:
+        return recipe.seconds
     plan = make_plan(recipe, dataset, hardware, lambda trial: trial.batch_size / step_seconds(trial))
     stage = plan.stages[0]
     if stage.seconds:

@@ -55,6 +55,9 @@ MULTIPLICATIONS_PER_PICTURE_SEEN = 80
 PIXEL_COST = 1000
 # Shifting guards against memorising, and little is memorised in fewer epochs than this.
 SHIFT_FROM_EPOCHS = 8
+# A shorter timed run keeps coming back to its hard pictures, and would memorise those sooner.
+FOCUSED_SHIFT_FROM_EPOCHS = 3
+SHIFT_FROM_SIDE = 16  # in a smaller picture, one pixel is too far
 # Larger pictures are shrunk to this: from scratch, time is better spent on more passes than on more pixels.
 LARGEST_AREA = 64 * 64
 LARGEST_BATCH = 256
@@ -70,7 +73,10 @@ def scratch_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Ca
     networks = [(*_layers(design, picture), last) for design in DESIGNS] if recipe.layers is None else [trial.layers]
 
     def plan_for(layers: tuple[Layer, ...], pictures_seen: float) -> Plan:
-        brief = pictures_seen < SHIFT_FROM_EPOCHS * train
+        epochs = pictures_seen / train
+        # Whoever asks for epochs expects each to show every picture.
+        focus = not recipe.epochs and epochs < SHIFT_FROM_EPOCHS
+        shifts = epochs >= (FOCUSED_SHIFT_FROM_EPOCHS if focus else SHIFT_FROM_EPOCHS)
         return draft_plan(
             recipe,
             dataset,
@@ -80,9 +86,8 @@ def scratch_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Ca
             learning_rate=LEARNING_RATES[optimizer],
             batch_size=LARGEST_BATCH if pictures_seen > 30_000 else 128 if pictures_seen > 8_000 else 32,
             sharpenings=(1.0, 1.2, 1.4, 1.65, 2.0),
-            shift=0 if brief else usual_shift(*picture[1:]),
-            # Whoever asks for epochs expects each to show every picture.
-            focus=brief and not recipe.epochs,
+            shift=usual_shift(*picture[1:]) if shifts and min(picture[1:]) >= SHIFT_FROM_SIDE else 0,
+            focus=focus,
         )
 
     def cost(layers: tuple[Layer, ...]) -> int:
