@@ -7,7 +7,7 @@ run: .venv/runtime-installed
 	$(BIN)/streamlit run streamlit_app.py
 
 test: .venv/dev-installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check

@@ -10,6 +10,10 @@ from vision_core import dataset_names, import_dataset
 from vision_core.data.catalog import STARTER_FOLDER, STARTERS
 from vision_core.models.backbones import SMALL, WeightsError, fetch_weights
 
+# Side by side, each process keeps to one core: torch's threads crawl when they have to wait for each other.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["OMP_NUM_THREADS"] = "1"
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):

@@ -206,8 +206,8 @@ def draft_plan(
 
 
 def affordable_checks(pictures_seen: float, validation_pictures: int) -> int:
-    """As many checks as cost about a twentieth of the training, within what makes a readable curve."""
-    return round(min(max(0.2 * pictures_seen / validation_pictures, 4), MOST_LEGS))
+    """As many checks as cost about a tenth of the training, within what makes a readable curve."""
+    return round(min(max(0.3 * pictures_seen / validation_pictures, 4), MOST_LEGS))
 
 
 def _in_stage(checks: Sequence[Check], stage: int) -> list[Check]:
