@@ -16,6 +16,7 @@ from vision_core.data.pictures import as_image
 
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
+        self.server.agents.append(self.headers["User-Agent"])
         content = self.server.files.get(self.path)
         self.send_response(404 if content is None else 200)
         self.send_header("ETag", f'"{hashlib.sha256(content or b"").hexdigest()}"')
@@ -36,6 +37,7 @@ def serving():
     """`files` maps paths to contents. `spoil` changes them on the way."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.spoil, server.url = {}, bytes, f"http://127.0.0.1:{server.server_port}"
+        server.agents = []
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()

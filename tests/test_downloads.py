@@ -122,6 +122,8 @@ def test_training_on_a_classic_downloads_it_first(server):
         train("mnist", epochs=0)
     assert "mnist" not in dataset_names()
     assert train("mnist", recipe="small-mlp", epochs=1).scores().count == 100
+    # With its usage reports on, the hub would be told of torch too.
+    assert all("hf_hub/" in agent and "torch/" not in agent for agent in server.agents)
 
 
 def test_named_parquet_labels_are_in_the_order_of_the_alphabet(tmp_path):

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,9 @@ from typing import Any
 
 from vision_core import workspace
 from vision_core.data import access
+
+# The hub's client and its downloader report on their use unless told not to, and read this as they are imported.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Short, so that a computer with no network hears so within seconds.
 ANSWER_SECONDS = 5
