@@ -131,10 +131,10 @@ def server_costs() -> None:
         tab.goto(dashboard.url)
         _settle()
         # About as long as the ten seconds that a run takes unless told otherwise.
-        recipe = Recipe(epochs=15)
+        recipe = Recipe(epochs=25)
         pairs = [(_watched(tab, recipe), _unwatched(tab, recipe)) for _ in range(5)]
         watched, alone = map(statistics.median, zip(*pairs, strict=True))
-        print(f"15 epochs: {watched:.2f} s with the live view, {alone:.2f} s without; {watched / alone:.2f} times")
+        print(f"25 epochs: {watched:.2f} s with the live view, {alone:.2f} s without; {watched / alone:.2f} times")
 
         memory = []
         for seed in range(50):
