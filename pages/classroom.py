@@ -1,11 +1,14 @@
 """How does the class join, and what is everyone doing?"""
 
+from urllib.parse import urlsplit
+
 import streamlit as st
 
 from pages.widgets import gate, selection, text, visitor
 from pages.widgets.invitation import Invitation
 from pages.widgets.navigation import go_to
 from vision_core import dataset_names
+from vision_core.classroom.network import LOOPBACK
 from vision_core.data import access
 from vision_core.data.catalog import built_in, open_dataset
 from vision_core.data.dataset import dataset_folder
@@ -24,6 +27,12 @@ def invite(invitation: Invitation) -> None:
     link = links[0]
     if len(links) > 1:
         link = st.selectbox("This computer is on several networks. Use the class’s:", links, width=380)
+    if urlsplit(link).hostname == LOOPBACK:
+        with place:
+            text.notice(
+                "Only this computer can open this link.",
+                "For a class, join a Wi-Fi network or a hotspot, even one with no internet. Then share again.",
+            )
     place.html(
         f'<div class="vl-invitation"><img src="{invitation.code(link).png_data_uri(scale=12, border=3)}" '
         'alt="A QR code that opens Vision Lab without the passcode">'

@@ -31,8 +31,10 @@ def await_hardware() -> None:
         st.rerun()
 
 
+runs = visitor.runs()
+selection.forget_if_gone("run", [listing.run.id for listing in runs])
 # A sweep's runs and other people's do not take over the page, unless this person chose to watch one.
-listings = followed(visitor.runs())
+listings = followed(runs)
 selected = next((listing for listing in listings if listing.run.id == st.session_state.get("run")), None)
 if selected:
     follow_to_results(selected)
@@ -54,7 +56,7 @@ if shown and (shown.status in ("interrupted", "failed") or (shown.record and not
 
 grid = st.grid(2, min_column_width=460)
 with grid.card("1. Choose the pictures") as pictures_card:
-    dataset = selection.pick_dataset()
+    dataset = selection.pick_dataset("stretch")
     examples(dataset, 5, size=52)
 with grid.card("2. Choose how, and how long"):
     take_settings(dataset)

@@ -173,3 +173,24 @@ def test_hasty_and_stale_clicks_edit_nothing_else(small, dashboard, tab):
     expect(tab.get_by_text("Class balance")).to_be_visible()
     expect(tab.get_by_text("That dataset is no longer here.")).to_be_visible()
     assert open_dataset("fashion-starter").version == 1
+
+
+def test_ticks_outlast_paging_and_a_slow_double_click_acts_once(small, dashboard, tab):
+    tab.goto(f"{dashboard.url}/data?dataset={small}")
+    grid = tab.locator(".st-key-pictures")
+    grid.get_by_role("checkbox").first.click()
+    tab.get_by_role("button", name="Next").click()
+    expect(grid.get_by_text("1 selected, 1 not shown here")).to_be_visible()
+    grid.get_by_role("checkbox").first.click()
+    grid.get_by_role("button", name="Remove").click()
+    expect(tab.get_by_text("1,198 pictures in")).to_be_visible()
+    expect(grid.get_by_text("Click pictures to relabel")).to_be_visible()
+    assert set(open_dataset(small, 1).showcase(None)[[0, 36]]).isdisjoint(open_dataset(small).ids)
+
+    tab.goto(f"{dashboard.url}/train?dataset={small}&layers=flatten,relu,relu,relu")
+    press(tab, "Remove layer 2")
+    expect(tab.get_by_role("button", name="Remove layer 4")).to_have_count(0)
+    tab.mouse.down(click_count=2)
+    tab.mouse.up(click_count=2)
+    press(tab, "Start training")
+    assert len(wait_until(list_runs)[0].record.recipe.layers) == 3

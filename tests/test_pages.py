@@ -7,15 +7,20 @@ import streamlit as st
 from dashboard import ROOT
 from made_up import class_files, encoded
 from PIL import Image
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.testing.v1 import AppTest
 
 import vision_core
+from pages.widgets import navigation
 from pages.widgets.models import MOST_MODELS
 from pages.widgets.navigation import PAGES
 from pages.widgets.server import tutor, worker
 from vision_core import Run, list_runs
+from vision_core.data import access
 from vision_core.data.pictures import as_image
 from vision_core.runs.predicting import Predictor
+from vision_core.runs.store import draft_run, queue_run
+from vision_core.training.recipe import Recipe
 
 
 @pytest.fixture(autouse=True)
@@ -170,3 +175,68 @@ def test_own_layers_stay_with_their_recipe_when_the_pictures_or_the_way_change(b
     assert "parameters in all" in words(app.selectbox(key="dataset-picker").set_value(photos).run())
     app.button_group[0].set_value("quick").run()
     assert "layers" not in app.query_params
+
+
+@pytest.mark.parametrize(("field", "wrong", "right"), [("0-conv-stride", 0, 2), ("2-dropout-share", 1.0, 0.25)])
+def test_a_layer_setting_out_of_range_blocks_the_start(small, field, wrong, right):
+    app = open_page("train", dataset=small)
+    app.session_state["building"] = True
+    app.query_params["layers"] = "conv 4 k3, flatten, dropout 0.5"
+    app.run().number_input(key=f"layer-{field}").set_value(wrong)
+    press(app, "Start training")
+    assert (f"got {wrong}." in words(app), list_runs()) == (True, [])
+    app.number_input(key=f"layer-{field}").set_value(right).run()
+    press(app, "Start training")
+    place, _, name = field.split("-")
+    assert getattr(list_runs()[0].record.recipe.layers[int(place)], name) == right
+
+
+def test_a_click_meant_for_a_deleted_dataset_trains_no_other(small):
+    app = open_page("train", dataset=small)
+    vision_core.delete_dataset(small)
+    press(app, "Start training")
+    assert (app.toast[0].value, list_runs()) == ("That dataset is no longer here.", [])
+
+
+@pytest.mark.parametrize("name", ["train", "results"])
+def test_a_click_meant_for_a_deleted_run_resumes_no_other(small, name):
+    runs = [queue_run(draft_run(small, Recipe())) for _ in range(2)]
+    for run in runs:
+        run.stop()
+    app = open_page(name, run=runs[0].id)
+    runs[0].delete()
+    press(app, "Resume")
+    assert (app.toast[0].value, runs[1].record().status) == ("That run is no longer here.", "stopped")
+
+
+def test_a_visitors_photos_train_from_scratch_until_the_host_has_the_weights(bring, monkeypatch):
+    photos = bring(class_files(["disc", "cross"], 8, size=(100, 80)))
+    access.share(photos.folder, True)
+    monkeypatch.setattr(access, "_identify", lambda: "Ada #1")
+    press(open_page("train", dataset=photos.name), "Start training")
+    assert list_runs()[0].record.recipe.recipe == "scratch"
+
+
+def test_leaving_a_page_leaves_its_timers_nothing_to_run(monkeypatch):
+    """`go_to` leans on an internal of Streamlit's, so this fails when that moves."""
+
+    def script():
+        import streamlit as st
+
+        from pages.widgets.navigation import go_to
+
+        st.fragment(st.session_state["note"], run_every=1)()
+        go_to("home")
+
+    timers, known = [], []
+
+    def note(*_, **__):
+        context = get_script_run_ctx()
+        timers[:] = timers or list(context.fragment_storage._fragments)
+        known.append([context.fragment_storage.contains(timer) for timer in timers])
+
+    monkeypatch.setattr(navigation.st, "switch_page", note)
+    app = AppTest.from_function(script, default_timeout=60)
+    app.session_state["note"] = note
+    assert not app.run().exception
+    assert known == [[True], [False]]

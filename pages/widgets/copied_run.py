@@ -7,14 +7,13 @@ import streamlit as st
 from pages.widgets import selection, text, visitor
 from pages.widgets.layer_editor import fill_layers
 from pages.widgets.navigation import go_to
-from pages.widgets.recipe_choice import fill_time, fill_way
+from pages.widgets.recipe_choice import fill_time, fill_way, way_for
 from pages.widgets.run_controls import fresh_start
 from pages.widgets.settings import ADVANCED, fill_advanced
 from vision_core import Run, VisionLabError
 from vision_core.data.dataset import Dataset
 from vision_core.runs.differences import differing_settings
 from vision_core.runs.records import RunRecord
-from vision_core.training.planner import resolve
 from vision_core.training.recipe import Recipe, make_recipe
 
 
@@ -37,12 +36,12 @@ def take_settings(dataset: Dataset) -> None:
     """Call this before the form. It reads the URL once a session, which is to say after a refresh."""
     if copied := st.session_state.pop("to-copy", None):
         st.query_params["like"], recipe = copied
-        fill_layers(resolve(recipe.recipe, dataset), recipe.layers)
+        fill_layers(way_for(recipe.recipe, dataset), recipe.layers)
     elif "recipe-key" not in st.session_state:
         recipe = _recipe_in_url()
     else:
         return
-    name = resolve(recipe.recipe, dataset)
+    name = way_for(recipe.recipe, dataset)
     fill_way(name, dataset)
     fill_time(name, recipe.seconds)
     fill_advanced(recipe)

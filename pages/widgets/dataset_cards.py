@@ -49,7 +49,7 @@ def receipt_card(dataset: Dataset, *, fresh: bool) -> None:
     tally = f"{len(receipt.files):,} read, {len(receipt.repaired):,} repaired, {len(receipt.skipped):,} skipped"
     details = st.expander(
         f"Import receipt: {tally}",
-        expanded=fresh and bool(receipt.notes or receipt.skipped or receipt.repaired),
+        expanded=fresh and bool(receipt.notes or receipt.skipped),
         icon=":material/receipt_long:",
         key=f"receipt-{fresh}",
         on_change="rerun",
@@ -62,7 +62,9 @@ def receipt_card(dataset: Dataset, *, fresh: bool) -> None:
         if any(map(is_garbled, dataset.classes)):
             _mend_names(dataset)
         _file_table("Why it was skipped", receipt.skipped)
-        _file_table("Repair", receipt.repaired)
+        if receipt.repaired:
+            with st.expander(f"{counted(len(receipt.repaired), 'picture')} repaired", type="compact"):
+                _file_table("Repair", receipt.repaired)
         if not receipt.skipped:
             st.write("No file was left out.")
 
@@ -87,7 +89,7 @@ def checks_card(dataset: Dataset) -> None:
 def edit_menu(dataset: Dataset) -> None:
     key = f"{dataset.name}-{dataset.version}"
     with st.popover("Edit", icon=":material/edit:", key=f"edit-{key}"):
-        with st.form(f"rename-{key}", border=False):
+        with st.form(f"rename-{key}", border=False, width=380):
             old = st.selectbox("Rename or merge a class", dataset.classes, key=f"old-{key}")
             hint = "To merge, type the name of another class."
             new = st.text_input("New name", max_chars=MAX_NAME_LENGTH, placeholder=hint, help=hint, key=f"new-{key}")
@@ -96,8 +98,9 @@ def edit_menu(dataset: Dataset) -> None:
                     rename_classes(dataset.name, {old: new.strip()})
                     st.rerun()
         st.divider()
-        runs = counted(sum(bool(item.record and item.record.dataset == dataset.name) for item in visitor.runs()), "run")
-        sure = st.checkbox(f"Delete this dataset and its {runs}, for good", key=f"sure-{dataset.name}")
+        runs = sum(bool(item.record and item.record.dataset == dataset.name) for item in visitor.runs())
+        along = f" and its {counted(runs, 'run')}" if runs else ""
+        sure = st.checkbox(f"Delete this dataset{along}, for good", key=f"sure-{dataset.name}")
         if st.button("Delete dataset", disabled=not sure, icon=":material/delete:", key=f"delete-{key}") and sure:
             with text.explained():
                 visitor.delete_dataset(dataset.name)
@@ -120,4 +123,5 @@ def _mend_names(dataset: Dataset) -> None:
 
 def _file_table(title: str, notes: tuple[FileNote, ...]) -> None:
     if notes:
-        st.dataframe([{"File": note.file, title: note.reason} for note in notes], alt=title)
+        rows = [{"File": note.file, title: note.reason} for note in notes]
+        st.dataframe(rows, height="auto" if len(rows) <= 5 else 230, alt=title)

@@ -54,7 +54,8 @@ def editable_gallery(dataset: Dataset, indices: Indices, captions: Sequence[Capt
         if latest.version != dataset.version and picture not in latest.ids:
             tile["note"] = "Removed since"
     ids = dataset.ids[indices].tolist() if may_edit(dataset.folder) else None
-    edit = _mount(key, tiles, size, fill=False, dataset=dataset.name, ids=ids, classes=latest.classes)
+    about = {"dataset": dataset.name, "version": latest.version, "classes": latest.classes}
+    edit = _mount(key, tiles, size, fill=False, ids=ids, **about)
     # An edit may arrive from a grid that showed another dataset.
     if edit and edit["dataset"] == dataset.name:
         with text.explained():

@@ -23,6 +23,7 @@ from vision_core.data.limits import MAX_NAME_LENGTH
 from vision_core.data.names import counted, some_of
 from vision_core.data.preview import fit_previews, suggest_name
 from vision_core.data.survey import survey_source
+from vision_core.figures.style import shortened
 
 FILES, FOLDER, PATH, CAMERA = WAYS = (
     "Zip or files",
@@ -32,7 +33,7 @@ FILES, FOLDER, PATH, CAMERA = WAYS = (
 )
 FITS: dict[Fit, str] = {"stretch": "Stretch", "pad": "Pad", "crop": "Crop"}
 ONE_FOLDER_A_CLASS = (
-    "Put each class in a folder of its own, such as `cats` and `dogs`, or add a CSV of file names and labels."
+    "Put each class in a folder of its own, such as “cats” and “dogs”, or add a CSV of file names and labels."
 )
 
 
@@ -183,7 +184,7 @@ def _encoding() -> str:
 def _describe(found: Found, target: Dataset | None) -> Fit:
     survey = found.survey
     counts = counted(len(survey.items), "picture"), counted(len(survey.classes), "class")
-    text.say("<b>{}</b> in <b>{}</b>: {}.", *counts, some_of(survey.classes, 10), look="lead")
+    text.say("<b>{}</b> in <b>{}</b>: {}.", *counts, some_of(list(map(shortened, survey.classes)), 10), look="lead")
     if survey.skipped:
         first = survey.skipped[0]
         text.say(

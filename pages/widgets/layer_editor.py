@@ -4,14 +4,15 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import streamlit as st
+from pydantic import ValidationError
 
 from pages.widgets import text
 from pages.widgets.components import STATIC
 from vision_core import VisionLabError
 from vision_core.data.dataset import Dataset
-from vision_core.models.layer_checks import first_fault
+from vision_core.models.layer_checks import Fault, first_fault
 from vision_core.models.layer_table import KINDS, layer_rows, shape_in_words
-from vision_core.models.layers import MAX_SIDE, MAX_WHITEN, MAX_WIDTH, Layer, Shape
+from vision_core.models.layers import Layer, Shape
 from vision_core.models.notation import layers_as_text, parse_layers
 from vision_core.training.planner import plain_blueprint
 from vision_core.training.recipe import MAX_LAYERS, Recipe, RecipeName, make_recipe
@@ -20,16 +21,15 @@ Layers = tuple[Layer, ...]
 Save = Callable[[Layers], None]
 
 NEW = ("conv 32 k3 p1", "pool 2", "dense 128", "relu", "sigmoid", "dropout 0.5", "flatten", "norm")
-# The settings that can be changed: label, least and most.
-FIELDS: dict[str, tuple[str, float, float]] = {
-    "filters": ("Filters", 1, MAX_WIDTH),
-    "units": ("Units", 1, MAX_WIDTH),
-    "size": ("Size", 1, MAX_SIDE),
-    "padding": ("Padding", 0, MAX_SIDE),
-    "stride": ("Stride", 1, MAX_SIDE),
-    "share": ("Share", 0.0, 0.99),
+FIELDS = {
+    "filters": "how many patterns the layer looks for.",
+    "units": "how many numbers it gives.",
+    "size": "the side of the square that it looks at, in pixels.",
+    "padding": "a blank border around the picture, in pixels.",
+    "stride": "how far the square moves each time.",
+    "share": "how much is blanked, from 0 to under 1.",
 }
-COLUMNS = (2.4, 4.2, 1.7, 1.7, 1.8)
+COLUMNS = (2.4, 4.8, 1.5, 1.6, 1.8)
 SHAPE = "A picture is channels × height × width. After Flatten it is one row of numbers."
 
 
@@ -51,7 +51,8 @@ def layer_editor(name: RecipeName, dataset: Dataset) -> tuple[Layers, bool]:
             edits[name] = make_recipe(layers=st.query_params["layers"]).layers
     own = blueprint.layers[:-1]
     layers: Layers = own if edits.setdefault(name, None) is None else edits[name]
-    st.query_params["layers"] = layers_as_text(layers)
+    if not _out_of_range(layers):
+        st.query_params["layers"] = layers_as_text(layers)
 
     def save(changed: Layers | None) -> None:
         edits[name] = changed
@@ -72,11 +73,24 @@ def layer_editor(name: RecipeName, dataset: Dataset) -> tuple[Layers, bool]:
     return layers, possible
 
 
+def _out_of_range(layers: Layers) -> Fault | None:
+    for place, layer in enumerate(layers):
+        try:
+            layer.model_validate(dict(layer))
+        except ValidationError as error:
+            first = error.errors()[0]
+            rule = first["msg"].replace("Input", str(first["loc"][0]))
+            return Fault(place, f"In layer {place + 1} ({KINDS[layer.kind][0]}), {rule}; got {first['input']}.")
+    return None
+
+
 def _table(whole: Layers, picture: Shape, save: Save) -> bool:
-    fault, layers = first_fault(whole, picture), whole[:-1]
+    wrong, layers = _out_of_range(whole), whole[:-1]
+    fault = first_fault(whole[: wrong.place if wrong else None], picture) or wrong
     rows = layer_rows(whole[: fault.place if fault else None], picture)
     cells = _row()
     cells[0].caption("Layer")
+    cells[1].caption("Settings", help="\n\n".join(f"**{name.title()}:** {hint}" for name, hint in FIELDS.items()))
     cells[2].caption("Gives", help=SHAPE)
     cells[3].caption("Parameters", help="The numbers that the layer learns.")
     cells = _row()
@@ -109,6 +123,7 @@ def _row() -> list[st.delta_generator.DeltaGenerator]:
 
 
 def _settings(layers: Layers, place: int, save: Save) -> None:
+    """Fields have no bounds: Streamlit would keep a value outside them from the page, and Start would go ahead."""
     layer = layers[place]
 
     def changed(field: str, key: str) -> None:
@@ -116,11 +131,9 @@ def _settings(layers: Layers, place: int, save: Save) -> None:
             save((*layers[:place], layer.model_copy(update={field: round(value, 2)}), *layers[place + 1 :]))
 
     for field in filter(type(layer).model_fields.__contains__, FIELDS):
-        label, least, most = FIELDS[field]
-        most = MAX_WHITEN if (layer.kind, field) == ("whiten", "size") else most
-        st.session_state[key := f"layer-{place}-{layer.kind}-{field}"] = min(getattr(layer, field), most)
-        step = 0.1 if field == "share" else 1
-        st.number_input(label, least, most, step=step, key=key, on_change=changed, args=(field, key), width=72)
+        st.session_state[key := f"layer-{place}-{layer.kind}-{field}"] = getattr(layer, field)
+        step, width = 0.1 if field == "share" else 1, 96 if field == "units" else 64
+        st.number_input(field.title(), step=step, key=key, on_change=changed, args=(field, key), width=width)
 
 
 def _moves(layers: Layers, place: int, save: Save) -> None:

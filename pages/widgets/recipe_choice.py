@@ -28,6 +28,12 @@ def budgets() -> list[float]:
     return [seconds for seconds in BUDGETS if visitor.is_host() or seconds <= TIME_CAP]
 
 
+def way_for(name: RecipeName, dataset: Dataset) -> RecipeName:
+    """A visitor cannot download a pretrained network, and must not meet a form that cannot start."""
+    way = resolve(name, dataset)
+    return "scratch" if name == "auto" and not visitor.is_host() and _needs_download(way) else way
+
+
 def fill_way(name: RecipeName, dataset: Dataset) -> None:
     key = _way_key(dataset)
     st.session_state.update({key: "textbook", "textbook": name} if name in TEXTBOOK else {key: name})
@@ -42,7 +48,7 @@ def fill_time(name: RecipeName, seconds: float | None) -> None:
 
 def choose_recipe(dataset: Dataset) -> tuple[RecipeName, float | None]:
     """The recipe, and its time budget if it has one. Both are in the URL, for a refresh to find."""
-    usual, linked, key = resolve("auto", dataset), st.query_params.get("recipe", ""), _way_key(dataset)
+    usual, linked, key = way_for("auto", dataset), st.query_params.get("recipe", ""), _way_key(dataset)
     # Other pictures suggest another way to learn, but must not take away a network that is being built.
     building = st.session_state.get("building", "layers" in st.query_params)
     if building and st.session_state.get("recipe-key", key) != key and "layers" in st.query_params:
@@ -64,10 +70,11 @@ def choose_recipe(dataset: Dataset) -> tuple[RecipeName, float | None]:
         st.write("Your own layers, trained for the time that you choose.")
     elif name in EXPLANATIONS:
         st.write(EXPLANATIONS[name])
-    if visitor.is_host() and name in CHOICES and not (backbone := CHOICES[name][0]).weights_path.exists():
-        st.caption(
-            f"The first time, {backbone.megabytes} MB are downloaded from Hugging Face. Your pictures stay here."
-        )
+    if visitor.is_host() and _needs_download(name):
+        megabytes = CHOICES[name][0].megabytes
+        st.caption(f"The first time, {megabytes} MB are downloaded from Hugging Face. Your pictures stay here.")
+    elif name == usual != resolve("auto", dataset):
+        st.caption("Photos do much better with Quick, which the host can download on the Class page.")
     seconds = _choose_time(name)
     keep_in_url(seconds=None if (name, seconds) == ("scratch", DEFAULT_SECONDS) else seconds)
     return name, seconds
@@ -79,6 +86,10 @@ def show_estimate(recipe: Recipe, dataset: Dataset) -> None:
         # Two digits would claim more than an estimate knows.
         rounded = float(f"{seconds:.1g}") if seconds < 55 else 60 * float(f"{seconds / 60:.1g}")
         st.markdown(f"It will take **about {text.duration(rounded)}**.")
+
+
+def _needs_download(name: RecipeName) -> bool:
+    return name in CHOICES and not CHOICES[name][0].weights_path.exists()
 
 
 def _way_key(dataset: Dataset) -> str:

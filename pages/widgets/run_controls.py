@@ -5,7 +5,7 @@ from typing import NoReturn
 import streamlit as st
 
 from pages.widgets import selection, text, visitor
-from pages.widgets.navigation import go_to
+from pages.widgets.navigation import go_to, link
 from pages.widgets.server import worker
 from vision_core import Run, open_dataset
 from vision_core.analysis.remedies import Remedy, for_diverged
@@ -69,6 +69,8 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
     run, record = listing.run, listing.record
     if record is None:
         text.notice(listing.problem, "This run cannot be opened. Your other runs are not affected.")
+        if on_train_page:
+            link("results", "Delete it on Results")
     elif record.status in ACTIVE:
         text.notice("This run has not ended yet.")
         if st.button("Watch it learn", type="primary", icon=":material/monitoring:"):

@@ -1,5 +1,8 @@
 """The selected dataset and run. They live in the URL, and the session carries them between pages."""
 
+from collections.abc import Container
+from typing import Literal
+
 import streamlit as st
 
 from pages.widgets import text, visitor
@@ -33,22 +36,30 @@ def select(**chosen: str | None) -> None:
                 st.query_params[key] = value
 
 
-def pick_dataset() -> Dataset:
+def forget_if_gone(key: str, present: Container[str]) -> None:
+    """Starts the page afresh, or a click that was meant for what is gone would act on what takes its place."""
+    if key in st.session_state and st.session_state[key] not in present:
+        select(**{key: None})
+        st.session_state[f"{key}-gone"] = True
+        st.rerun()
+    if st.session_state.pop(f"{key}-gone", False):
+        st.toast(f"That {key} is no longer here.", icon=":material/info:")
+
+
+def pick_dataset(width: int | Literal["stretch"] = 280) -> Dataset:
     names = dataset_names()
-    if st.session_state.get("dataset") not in names:
-        if "dataset" in st.session_state:
-            st.toast("That dataset is no longer here.", icon=":material/info:")
+    forget_if_gone("dataset", names)
+    if "dataset" not in st.session_state:
         select(dataset=FIRST_DATASET)
-    _picker("Dataset", "dataset", {name: name for name in names}, width=280)
+    _picker("Dataset", "dataset", {name: name for name in names}, width)
     return open_dataset(st.session_state["dataset"])
 
 
 def pick_run() -> Listing | None:
     """The selected run, or else one's own newest that has ended. None only when there are no runs."""
     listings = {listing.run.id: listing for listing in visitor.runs()}
-    if st.session_state.get("run") not in listings:
-        if "run" in st.session_state:
-            st.toast("That run is no longer here.", icon=":material/info:")
+    forget_if_gone("run", listings)
+    if "run" not in st.session_state:
         # During a sweep the newest runs are still waiting.
         own = sorted(visitor.own_runs(), key=lambda listing: listing.status in ACTIVE)
         select(run=next(iter([listing.run.id for listing in own] or listings), None))
@@ -75,7 +86,7 @@ def describe(listing: Listing) -> str:
     return f"{name}{status} · {record.created.astimezone():%d %b %H:%M} · {tag}"
 
 
-def _picker(label: str, key: str, options: dict[str, str], width: int) -> None:
+def _picker(label: str, key: str, options: dict[str, str], width: int | Literal["stretch"]) -> None:
     widget = f"{key}-picker"
     st.session_state[widget] = st.session_state[key]
     st.selectbox(

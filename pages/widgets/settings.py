@@ -106,7 +106,7 @@ def _augmentation(dataset: Dataset, name: recipe.RecipeName) -> dict[str, Any]:
             value=None,
             step=1,
             placeholder="Automatic",
-            help="Each picture moves by up to this much. Only From scratch shifts by itself, from 8 epochs up.",
+            help="Each picture moves by up to this much. Only From scratch shifts by itself, in longer runs.",
             key="shift",
             persist_state="session",
             width=220,

@@ -17,7 +17,7 @@ GLOSSARY = {
     "train": "The model learns from these pictures.",
     "validation": "Pictures the model never learns from. They show its progress and pick its best moment.",
     "test": "Pictures kept aside until the very end, for one honest score.",
-    "epoch": "One pass over all the training pictures.",
+    "epoch": "As many pictures as the training part holds: usually one look at each.",
     "step": "One small change to the model, made after one batch of pictures.",
     "parameters": "The numbers that training adjusts. More of them can learn more, and memorise more.",
     "shape": "How many numbers come out for one picture: channels × height × width, or one row.",

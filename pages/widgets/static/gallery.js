@@ -9,19 +9,31 @@ function newTile() {
 }
 
 // Selecting happens here, with no trip to the server. Only the edit itself is sent.
+// Ticks outlast a change of page, until the dataset changes.
 function makeEditable(gallery, bar, data, send) {
   const tiles = [...gallery.children];
-  const isTicked = (tile) => tile.getAttribute("aria-checked") === "true";
-  const tick = (some, on) => {
-    some.forEach((tile) => tile.setAttribute("aria-checked", on));
-    const count = tiles.filter(isTicked).length;
-    bar.classList.toggle("idle", count === 0);
-    bar.querySelector(".count").textContent = count ? `${count} selected` : "Click pictures to relabel or remove them.";
+  const menu = bar.querySelector("select");
+  const source = JSON.stringify([data.dataset, data.version]);
+  if (source !== gallery.source) {
+    gallery.source = source;
+    gallery.ticked = new Map(); // from a picture's id to its suggestion
+    menu.replaceChildren(new Option("Choose a class", ""), ...data.classes.map((name) => new Option(name, name)));
+  }
+  const { ticked } = gallery;
+  const show = () => {
+    tiles.forEach((tile, place) => tile.setAttribute("aria-checked", ticked.has(data.ids[place])));
+    const unseen = ticked.size - data.ids.filter((id) => ticked.has(id)).length;
+    const count = `${ticked.size} selected${unseen ? `, ${unseen} not shown here` : ""}`;
+    bar.classList.toggle("idle", !ticked.size);
+    bar.querySelector(".count").textContent = ticked.size ? count : "Click pictures to relabel or remove them.";
   };
-  tiles.forEach((tile) => {
+  const tick = (place) => ticked.set(data.ids[place], data.tiles[place].suggestion);
+  const clear = () => show(ticked.clear());
+  show();
+  tiles.forEach((tile, place) => {
     tile.role = "checkbox";
     tile.tabIndex = 0;
-    tile.onclick = () => tick([tile], !isTicked(tile));
+    tile.onclick = () => show(ticked.delete(data.ids[place]) || tick(place));
     tile.onkeydown = (event) => {
       if (event.key !== " " && event.key !== "Enter") return;
       event.preventDefault();
@@ -29,27 +41,18 @@ function makeEditable(gallery, bar, data, send) {
     };
   });
 
-  const menu = bar.querySelector("select");
-  const shown = JSON.stringify([data.dataset, data.ids, data.classes]);
-  if (shown !== gallery.shown) {
-    gallery.shown = shown;
-    menu.replaceChildren(new Option("Choose a class", ""), ...data.classes.map((name) => new Option(name, name)));
-    tick(tiles, false);
-  }
-  const ticked = (values) => values.filter((_, place) => isTicked(tiles[place]));
   const edit = (change) => {
-    send("edit", { dataset: data.dataset, ids: ticked(data.ids), ...change });
-    tick(tiles, false);
+    send("edit", { dataset: data.dataset, ids: [...ticked.keys()], ...change });
+    clear();
   };
-  const suggestions = data.tiles.map((tile) => tile.suggestion);
-  const suggests = !suggestions.includes(null);
+  const suggests = data.tiles.every((tile) => tile.suggestion !== null);
   bar.querySelector(".all").hidden = bar.querySelector(".accept").hidden = !suggests;
   bar.querySelector(".relabel").classList.toggle("primary", !suggests);
-  bar.querySelector(".all").onclick = () => tick(tiles, true);
-  bar.querySelector(".accept").onclick = () => edit({ suggestions: ticked(suggestions) });
+  bar.querySelector(".all").onclick = () => show(tiles.forEach((_, place) => tick(place)));
+  bar.querySelector(".accept").onclick = () => edit({ suggestions: [...ticked.values()] });
   bar.querySelector(".relabel").onclick = () => (menu.value ? edit({ label: menu.value }) : menu.focus());
   bar.querySelector(".remove").onclick = () => edit({ label: null });
-  bar.querySelector(".clear").onclick = () => tick(tiles, false);
+  bar.querySelector(".clear").onclick = clear;
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
