@@ -56,7 +56,9 @@ def collector(collection: Collection, known_classes: tuple[str, ...]) -> None:
                     key = folder_name(name)
                     st.button("Discard", type="tertiary", on_click=collection.drop, args=(name,), key=f"drop-{key}")
                 latest = _thumbnails(paths[-SHOWN:])
-                gallery(latest, [Caption()] * len(latest), key=f"collected-{key}", size=52)
+                gallery(latest, [Caption(alt=name)] * len(latest), key=f"collected-{key}", size=52)
+        if len(classes) == 1 and not known_classes:
+            st.write("A model needs two classes to tell apart. Type the name of another under **Class**.")
         st.caption(
             "Collect 20 or more pictures of each class. Change the angle, the distance and the background as you "
             "go: frames that look the same count as one."

@@ -79,7 +79,7 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
         text.notice(record.failure.message, record.failure.next_step)
         with st.container(horizontal=True):
             if record.failure.resumable:
-                _resume_button(run)
+                _resume_button(run, on_train_page)
             if record.failure.cause == "diverged" and record.plan:
                 remedy_button(run, for_diverged(record.recipe, record.plan), key="diverged")
             if record.failure.cause == "weights" and st.button("Train from scratch instead"):
@@ -89,14 +89,14 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
                 go_to("train")
     elif record.status == "interrupted":
         text.notice("This run was interrupted.", "It can go on from the last point it saved.")
-        _resume_button(run)
+        _resume_button(run, on_train_page)
     elif record.status == "stopped":
         kept = "The best model up to then was kept." if record.outcome else "It had not begun to train."
         capped = record.capped and record.time_cap
         text.notice(
             f"This run reached its time cap of {text.duration(capped)}." if capped else "This run was stopped.", kept
         )
-        _resume_button(run)
+        _resume_button(run, on_train_page)
 
 
 def fresh_start(run: Run) -> str | None:
@@ -129,8 +129,9 @@ def offer_retraining(run: Run, record: RunRecord, dataset: Dataset) -> None:
                 start(draft_follow_up(run, record.recipe))
 
 
-def _resume_button(run: Run) -> None:
-    visitor.limits_note()
+def _resume_button(run: Run, on_train_page: bool) -> None:
+    if not on_train_page:  # whose form says the same
+        visitor.limits_note()
     if st.button("Resume", type="primary", icon=":material/play_arrow:"):
         visitor.requeue(run)
         watch(run)
