@@ -118,7 +118,7 @@ def test_a_folder_upload_is_added_to_from_a_path_and_its_classes_are_mended_and_
     assert open_dataset("pets").classes == ("dog", "Bär")
 
     press(tab, "Edit")
-    tab.get_by_text("Delete this dataset and its 0 runs").click()
+    tab.get_by_text("Delete this dataset, for good").click()
     press(tab, "Delete dataset")
     expect(tab.get_by_text("Clothes and shoes")).to_be_visible()
     assert "pets" not in dataset_names()
