@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vision_core.data.dataset import Indices
+from vision_core.models.confusion import count_confusion
 
 Z_95 = 1.959963984540054
 
@@ -59,9 +60,12 @@ class Scores:
 
     @cached_property
     def confusion(self) -> Indices:
-        """Counts, with a row for each true class and a column for each guess."""
-        size = len(self.classes)
-        return np.bincount(self.labels * size + self.guesses, minlength=size * size).reshape(size, size)
+        return count_confusion(self.labels, self.guesses, len(self.classes))
+
+    @property
+    def mistakes(self) -> Indices:
+        """The confusion without its right answers."""
+        return self.confusion - np.diag(self.confusion.diagonal())
 
     @property
     def count(self) -> int:
@@ -92,7 +96,7 @@ class Scores:
     @property
     def commonest_mistake(self) -> tuple[int, int] | None:
         """The true class and the guess."""
-        mistakes = self.confusion - np.diag(self.confusion.diagonal())
+        mistakes = self.mistakes
         return divmod(int(mistakes.argmax()), len(self.classes)) if mistakes.any() else None
 
     def ranked(self, label: int | None = None, guess: int | None = None, right: bool | None = None) -> Indices:

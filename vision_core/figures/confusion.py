@@ -77,8 +77,7 @@ def most_confused(scores: Scores) -> list[int]:
     size = len(scores.classes)
     if size <= MOST_CLASSES:
         return list(range(size))
-    mistakes = scores.confusion - np.diag(scores.confusion.diagonal())
-    worst_cells = np.argsort(-mistakes.ravel(), kind="stable")[: MOST_CLASSES**2]
+    worst_cells = np.argsort(-scores.mistakes.ravel(), kind="stable")[: MOST_CLASSES**2]
     involved = dict.fromkeys(label for cell in worst_cells.tolist() for label in divmod(cell, size))
     return sorted(list(involved)[:MOST_CLASSES])
 

@@ -12,6 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from vision_core.data.dataset import Dataset, Indices
 from vision_core.models.blueprint import Blueprint
 from vision_core.models.classifier import Classifier
+from vision_core.models.confusion import count_confusion
 from vision_core.models.state_dicts import Weights
 from vision_core.training.references import affordable_pictures, spread
 
@@ -61,8 +62,7 @@ def settle_conventions(
 
 def _order(guesses: Indices, labels: Indices, classes: int) -> Indices:
     """The output that stands for each class."""
-    confusion = np.bincount(labels * classes + guesses, minlength=classes**2).reshape(classes, classes)
-    order: Indices = linear_sum_assignment(confusion, maximize=True)[1]
+    order: Indices = linear_sum_assignment(count_confusion(labels, guesses, classes), maximize=True)[1]
     matched, plain = order[labels] == guesses, labels == guesses
     clear = matched.mean() > max(0.5, plain.mean() + LEAST_REORDERING_GAIN) and _clearly_better(matched, plain)
     return order if clear else np.arange(classes)
