@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 import numpy as np
+import psutil
 import pytest
 import torch
 from dashboard import wait_until
@@ -196,3 +197,19 @@ def test_visitors_share_one_process_within_bounds(home, request, monkeypatch):
     assert tutor.ask(Sine(settings=SineSettings()), afresh=True).active
     assert tutor.ask(Memorising(settings=few)).active  # the oldest was forgotten
     assert not home.exists()
+
+
+def test_a_worker_that_hangs_is_ended_and_the_next_request_gets_a_new_one(monkeypatch, request):
+    tutor, blank = tutoring.Tutor(), Sine(settings=SineSettings())
+    request.addfinalizer(tutor.close)
+    job = tutor.ask(blank)
+    tutor.end_if_hung()
+    assert job.active
+    psutil.Process(job.process.pid).suspend()
+    with monkeypatch.context() as patch:
+        patch.setattr(tutoring, "HUNG_AFTER_SECONDS", -1)
+        tutor.end_if_hung()
+    assert not job.active
+    again = tutor.ask(blank)
+    tutor.end_if_hung()
+    assert again.active and again.process is not job.process

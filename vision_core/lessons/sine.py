@@ -62,7 +62,7 @@ class Sine(Result):
         notes = [f"<b>{headline}</b> {journey}"]
         if losses.min() < CLOSE_BELOW:
             close = int(np.argmax(losses < CLOSE_BELOW))
-            notes.append(f"By step {close + WINDOW} that loss was under {CLOSE_BELOW}.")
+            notes.append(f"By step {close + WINDOW} the loss, averaged over {WINDOW} steps, was under {CLOSE_BELOW}.")
             if (worst := losses[close:].max()) > RELAPSE * CLOSE_BELOW:
                 notes[-1] += f" Later it jumped back to {worst:.2g}: training does not always go downhill."
         floor = f"Without memory the loss cannot stay under {LOSS_OF_ZERO:.2f}"

@@ -1,5 +1,6 @@
 """The server's end of the lesson worker. Results are kept in memory only."""
 
+import time
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Generic, TypeVar
@@ -12,6 +13,8 @@ from vision_core.workspace import Frozen
 
 MOST_UNDER_WAY = 60
 MOST_KEPT = 30
+# A worker answers several times a second, once it has spent a few on loading torch.
+HUNG_AFTER_SECONDS = 45.0
 
 Kind = TypeVar("Kind", bound=Result)
 
@@ -38,6 +41,7 @@ class Tutor(Keeper):
         self._under_way: dict[int, Job[Any]] = {}
         self._kept: dict[Frozen, Job[Any]] = {}  # the latest that finished, by their settings
         self._heard_from: Process | None = None
+        self._silent_since = 0.0
 
     @property
     def warm(self) -> bool:
@@ -48,7 +52,10 @@ class Tutor(Keeper):
         with self._lock:
             if not afresh and blank.settings in self._kept:
                 return self._kept[blank.settings]
+            self.end_if_hung()
             self._under_way = {number: job for number, job in self._under_way.items() if job.active}
+            if not self._under_way:
+                self._silent_since = time.monotonic()
             if len(self._under_way) >= MOST_UNDER_WAY:
                 raise VisionLabError(f"{MOST_UNDER_WAY} lessons are training or waiting. Try again in a moment.")
             self.keep_alive()
@@ -64,9 +71,17 @@ class Tutor(Keeper):
                 job.dropped = True
                 self._tell(Request(number=job.number, settings=None).model_dump_json())
 
+    def end_if_hung(self) -> None:
+        """Its lessons then count as stopped, and the next request starts a new worker."""
+        with self._lock:
+            if self._process and self._under_way and time.monotonic() - self._silent_since > HUNG_AFTER_SECONDS:
+                self._process.kill()
+                self._process.wait()
+
     def _hear(self, line: bytes) -> None:
         reply = Reply.model_validate_json(line)
         with self._lock:
+            self._silent_since = time.monotonic()
             if (job := self._under_way.get(reply.number)) is None:
                 return
             self._heard_from, job.dropped = job.process, reply.result is None

@@ -47,6 +47,7 @@ def present(lesson: Lesson) -> None:
 
     @st.fragment(run_every=POLL_SECONDS if polling else None)
     def follow() -> None:
+        tutor.end_if_hung()
         if polling and not job.active:
             st.rerun()
         _show(lesson, job, polling)
