@@ -11,7 +11,7 @@ from pages.widgets.run_controls import offer_retraining, pick_scored_run
 from pages.widgets.suspects import suspects_card
 from vision_core.analysis.scores import Scores
 from vision_core.data.names import counted
-from vision_core.figures.classes import MOST_BARS, class_accuracy
+from vision_core.figures.classes import class_accuracy, class_order
 from vision_core.runs.records import Progress
 from vision_core.runs.summary import settings_in_words
 
@@ -67,7 +67,8 @@ def how_it_learned(progress: Progress, chosen_step: int, *, ended_early: bool) -
 
 
 run, record = pick_scored_run("Results", with_menu=True)
-outcome, scores, dataset, progress = run.outcome(), run.scores(), run.dataset(), run.progress()
+assert record.plan
+outcome, scores, dataset, progress = run.outcome(), run.scores(), run.dataset(), run.scored_progress()
 remarks = remarks_on(run)
 
 offer_retraining(run, record, dataset)
@@ -76,26 +77,25 @@ if unused := len(dataset.unused):
     text.notice(f"This run learned from {used:,} of the {used + unused:,} training pictures.")
 with st.container(border=True):
     with_mistake = all(remark.kind not in ("pair", "one class") for remark in remarks)
-    headline(scores, outcome.seconds, with_mistake=with_mistake, unseen=not (record.plan and record.plan.loaded_from))
+    headline(scores, outcome.seconds, with_mistake=with_mistake, unseen=not record.plan.loaded_from)
 beside_the_tutorial(record, dataset, scores)
 before_and_after_card(run)
 reading_card(run, remarks)
-confusion_explorer(scores, dataset, key=run.id)
+confusion_explorer(run, scores, dataset)
 
-weakest = f"The {MOST_BARS} weakest classes." if len(scores.classes) > MOST_BARS else "Weakest first."
-with st.card("Accuracy of each class", caption=weakest, help=text.GLOSSARY["recall"]):
+with st.card("Accuracy of each class", caption=class_order(scores), help=text.GLOSSARY["recall"]):
     chart(class_accuracy(scores), key="class-accuracy", alt="Test accuracy of each class, weakest first")
     if (details := st.expander("Precision and F1", key="precision", on_change="rerun")).open:
         with details:
             class_table(scores)
 
-answers_card(scores, dataset, key=run.id)
+answers_card(run, scores, dataset)
 suspects_card(run)
 
-early = record.plan and record.status == "finished" and record.plan.ended_early(progress.checks)
 if progress.checks and progress.checks[-1].step:  # loaded weights have no curve until they are trained further
-    how_it_learned(progress, outcome.step, ended_early=bool(early))
-if record.plan and (details := st.expander("How it was trained", key="plan", on_change="rerun")).open:
+    early = record.status == "finished" and record.plan.ended_early(progress.checks)
+    how_it_learned(progress, outcome.step, ended_early=early)
+if (details := st.expander("How it was trained", key="plan", on_change="rerun")).open:
     with details:
         rows = settings_in_words(run)
         st.table({"Setting": list(rows), "Value": list(rows.values())}, border="horizontal")

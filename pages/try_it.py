@@ -10,6 +10,7 @@ from pages.widgets.many_pictures import many_pictures_card
 from pages.widgets.models import predictor_of
 from pages.widgets.picture_choice import choose_picture
 from pages.widgets.run_controls import pick_scored_run
+from pages.widgets.stale import refresh_if_deleted
 from vision_core import Answer, Run
 from vision_core.data.dataset import Dataset, Indices, Pixels
 from vision_core.data.names import how_sure
@@ -41,6 +42,7 @@ def evidence(seen: Pixels, similar: Indices, dataset: Dataset) -> None:
 
 @st.fragment
 def one_picture(run: Run) -> None:
+    refresh_if_deleted(run)
     predictor, dataset = predictor_of(run), run.dataset()
     preprocessing = predictor.classifier.blueprint.preprocessing
     grid, below = st.grid(2, min_column_width=340), st.container()

@@ -207,6 +207,16 @@ def test_the_command_answers_in_json_and_refuses_in_one_line(pair):
     assert "different datasets" in refusal.stderr
 
 
+def test_the_table_opens_on_the_chosen_runs_and_then_keeps_its_order(pair):
+    _, strong = pair
+    others = [twin(strong, dataset="other") for _ in range(2)]
+    for chosen, unchosen, first in ((pair, others, "small"), (others, pair, "other")):
+        app = open_page("compare", runs=",".join(run.id for run in chosen))
+        assert app.dataframe[0].value["Pictures"][0] == first
+        app.multiselect[0].set_value([unchosen[0].id]).run()
+        assert app.dataframe[0].value["Pictures"][0] == first
+
+
 def test_runs_that_are_unscored_damaged_or_not_ours_leave_the_page_standing(pair, monkeypatch):
     weak, strong = pair
     queued, damaged, spoiled = queue_run(draft_run("small", make_recipe())), twin(weak), twin(weak)
@@ -272,7 +282,14 @@ def test_an_impossible_layer_is_explained_once(small):
 
 
 def test_in_a_browser_from_the_verdict_to_changing_one_thing(pair, dashboard, tab):
-    weak, _ = pair
+    weak, strong = pair
+    deleted = twin(strong)
+    tab.goto(f"{dashboard.url}/compare?runs={weak.id},{deleted.id}")
+    expect(tab.locator(".st-key-only-1 img")).to_have_count(8)
+    deleted.delete()
+    tab.get_by_role("radio", name="Seconds").click()
+    expect(tab).to_have_url(re.compile(f"runs={weak.id}$"))
+
     tab.goto(f"{dashboard.url}/compare")
     expect(tab.get_by_text("B is better than A")).to_be_visible()
     expect(tab.locator(".st-key-verdict")).to_contain_text("<i>weak</i> {0}")

@@ -2,12 +2,14 @@ import json
 
 import numpy as np
 import plotly.graph_objects as go
+import pytest
 
 import vision_core
 from vision_core.analysis.scores import Scores
 from vision_core.figures.classes import class_accuracy, class_balance, class_probabilities
 from vision_core.figures.confusion import confusion_matrix
 from vision_core.figures.curves import learning_curve
+from vision_core.figures.style import MAX_LABEL_LENGTH, shortened
 
 
 def scores_of(classes, labels, guesses):
@@ -21,6 +23,7 @@ def test_plotly_accepts_every_figure_and_the_kept_model_is_marked(small):
     curve = go.Figure(learning_curve(progress, "accuracy", outcome.step))
     assert curve.data[1].y == tuple(check.validation_accuracy for check in progress.checks)
     assert curve.data[2].y == (outcome.validation_accuracy,)
+    assert [trace.showlegend for trace in curve.data] == [None, None, False]  # three would not fit the margin
     assert sum(sum(bars.x) for bars in go.Figure(class_balance(run.dataset())).data) == 1200
     assert len(go.Figure(class_accuracy(run.scores())).data[0].x) == 10
     assert len(go.Figure(confusion_matrix(run.scores(), shares=True, selected=(0, 1))).layout.shapes) == 1
@@ -50,3 +53,17 @@ def test_class_names_stay_text_and_an_absent_class_has_no_score():
         assert "<b>" not in json.dumps(figure)
         assert "&lt;b&gt;x&lt;/b&gt;" in figure["layout"]["yaxis"]["ticktext"]
     assert class_accuracy(scores)["data"][0]["text"][-1] == "no test pictures"
+
+
+@pytest.mark.parametrize(
+    "pattern", ["A very long name of a garment, number {:03} of the hundred", "x" * 30 + "{:07b}" + "y" * 30, "{}"]
+)
+def test_long_names_that_differ_only_in_the_middle_get_labels_of_their_own(pattern):
+    labels = shortened([pattern.format(number) for number in range(100)])
+    assert len(set(labels)) == 100
+    assert max(map(len, labels)) <= MAX_LABEL_LENGTH
+
+
+def test_no_probability_is_rounded_to_a_certainty():
+    bars = class_probabilities("abc", [0.9997, 0.0003, 0.0])["data"][0]
+    assert bars["text"] == ["over 99.9%", "under 0.1%", "under 0.1%"]

@@ -38,6 +38,7 @@ def test_every_kind_of_model_opens_up_and_its_heat_lies_on_the_object(kind, requ
     run = vision_core.train("scenes", **(how if isinstance(how, dict) else plain))
     probe, dataset = Probe(run.classifier()), run.dataset()
     rows = model_rows(probe.blueprint)
+    assert Probe(probe.classifier).encoder is probe.encoder  # a backbone is loaded once
     assert (probe.filters().kind, probe.filters().weights.shape) == (filter_kind, filter_shape)
     frozen = sum(row.parameters for row in backbone_rows(probe.blueprint))
     assert frozen == sum(weights.numel() for weights in probe.encoder.parameters())
@@ -85,6 +86,9 @@ def test_the_map_is_a_bounded_sample_in_which_classes_gather(monkeypatch):
     figure = feature_map(points, dataset, lit=labels == 3)
     assert [len(trace.selectedpoints) > 0 for trace in go.Figure(figure).data] == [label == 3 for label in range(10)]
     assert "<b>" not in json.dumps(figure)
+    points = np.array(points)
+    points["x"], points["y"] = 50 * (labels == 9), 50 * (labels == 9)
+    assert [sign["text"] for sign in feature_map(points, dataset)["layout"]["annotations"]] == ["&lt;b&gt;0", "9"]
 
 
 def test_a_model_that_sees_nothing_in_six_pictures_still_shows_every_tab():

@@ -170,3 +170,34 @@ sys.exit("torch" in sys.modules)
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
     curve = learning_curve(run.progress(), "loss", along="step")
     assert curve["data"][1]["x"] == [check.step for check in run.progress().checks]
+
+
+def test_one_pass_over_the_pictures_is_never_called_memorising(some):
+    run = vision_core.train(some, epochs=1)
+    *earlier, last = run.progress().checks
+    for epoch, expected in ((1.0, False), (2.0, True)):
+        lopsided = {"epoch": epoch, "train_accuracy": 1.0, "train_loss": 0.01, "validation_accuracy": 0.6}
+        checks = [check.model_copy(update=lopsided) for check in (*earlier, last)]
+        run.report(run.progress().model_copy(update={"checks": tuple(checks)}))
+        assert ("memorising" in kinds(run)) == expected
+
+
+def test_results_draw_no_training_that_came_after_the_score(some):
+    run = vision_core.train(some, epochs=1)
+    checks = run.progress().checks
+    later = checks[-1].model_copy(update={"step": 999, "epoch": 77.125, "seconds": 10**6, "validation_loss": 0.0})
+    run.report(run.progress().model_copy(update={"checks": (*checks, later)}))
+    run.update(status="interrupted")
+    drawn = " ".join(str(chart.proto) for chart in open_page("results", run=run.id).get("bidi_component"))
+    assert "Model kept" in drawn
+    assert "77.125" not in drawn
+
+
+def test_the_report_owns_up_to_a_share_a_stop_and_an_edit(some, tmp_path):
+    run = vision_core.train(some, epochs=1, train_share=0.5)
+    used = len(run.dataset().indices("train"))
+    run.update(status="stopped")
+    vision_core.rename_classes(some, {"0": "nought"})
+    report = vision_core.export(run.id, "report", tmp_path / "report.html").file.read_text(encoding="utf-8")
+    said = ("900 pictures to learn from", f"learned from {used} of", "was stopped before", "has been edited since")
+    assert [sentence for sentence in said if sentence not in report] == []

@@ -11,7 +11,10 @@ from vision_core.figures.curves import Along, Measure, learning_curve
 from vision_core.figures.style import Figure
 from vision_core.runs.records import Progress
 
-LINES = f"**Training:** {GLOSSARY['train']}\n\n**Validation:** {GLOSSARY['validation']}"
+LINES = (
+    f"**Training:** {GLOSSARY['train']} Each point is an average over the steps since the one before."
+    f"\n\n**Validation:** {GLOSSARY['validation']}"
+)
 CURVES: dict[Measure, str] = {"accuracy": "Higher is better", "loss": "Lower is better"}
 
 

@@ -6,6 +6,7 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.chart import chart
 from pages.widgets.gallery import Caption, editable_gallery, one_page
+from pages.widgets.stale import refresh_if_deleted
 from vision_core import Run
 from vision_core.data.names import counted
 from vision_core.figures.feature_map import feature_map
@@ -30,6 +31,7 @@ def map_section(run: Run, _: Plan) -> None:
 
 @st.fragment
 def _explorer(run: Run, points: np.ndarray, key: str) -> None:
+    refresh_if_deleted(run)
     dataset, drawn, group = run.dataset(), f"map-drawn-{key}", f"map-group-{key}"
     names, labels = dataset.classes, dataset.labels[points["picture"]]
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from pages.widgets import text
+from pages.widgets.stale import refresh_if_deleted
 from vision_core import FORMATS, Run, VisionLabError, workspace
 from vision_core.data.names import counted
 from vision_core.runs.supervisor import child_environment
@@ -27,6 +28,7 @@ class Ready:
 
 @st.fragment
 def export_card(run: Run) -> None:
+    refresh_if_deleted(run)
     with st.card("Take it with you", caption="One file, with the class names and the way it reads pictures."):
         kind = st.radio(
             "Format",

@@ -5,6 +5,8 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.chart import chart
 from pages.widgets.gallery import Caption, editable_gallery, one_page
+from pages.widgets.stale import refresh_if_deleted
+from vision_core import Run
 from vision_core.analysis.scores import Scores
 from vision_core.data.dataset import Dataset, Indices
 from vision_core.data.names import counted
@@ -14,8 +16,9 @@ SHOWN = {"Mistakes": False, "Right answers": True, "All": None}
 
 
 @st.fragment
-def confusion_explorer(scores: Scores, dataset: Dataset, key: str) -> None:
-    keys = f"true-{key}", f"said-{key}"
+def confusion_explorer(run: Run, scores: Scores, dataset: Dataset) -> None:
+    refresh_if_deleted(run)
+    keys = f"true-{run.id}", f"said-{run.id}"
     for name, start in zip(keys, scores.commonest_mistake or (0, 0), strict=True):
         st.session_state.setdefault(name, start)
     label, guess = (st.session_state[name] for name in keys)
@@ -44,11 +47,12 @@ def confusion_explorer(scores: Scores, dataset: Dataset, key: str) -> None:
         places = scores.ranked(label, guess)
         sentence = "{} of <b>{}</b> that the model called <b>{}</b>."
         text.say(sentence, counted(len(places), "picture"), scores.classes[label], scores.classes[guess])
-        _answers(scores, dataset, places, 8, key="cell", view=f"{key}-{label}-{guess}")
+        _answers(scores, dataset, places, 8, key="cell", view=f"{run.id}-{label}-{guess}")
 
 
 @st.fragment
-def answers_card(scores: Scores, dataset: Dataset, key: str) -> None:
+def answers_card(run: Run, scores: Scores, dataset: Dataset) -> None:
+    refresh_if_deleted(run)
     caption = "The true name, then the model’s answer and how sure it was. Confident mistakes come first."
     with st.card("Its answers, picture by picture", caption=caption) as card:
         shown = card.header_extras.segmented_control(
@@ -57,7 +61,7 @@ def answers_card(scores: Scores, dataset: Dataset, key: str) -> None:
         places = scores.ranked(right=SHOWN[shown])
         if len(places) == 0:
             st.write("There are none among the test pictures.")
-        _answers(scores, dataset, places, 16, key="answers", view=f"{key}-{shown}")
+        _answers(scores, dataset, places, 16, key="answers", view=f"{run.id}-{shown}")
 
 
 def _answers(scores: Scores, dataset: Dataset, places: Indices, per_page: int, *, key: str, view: str) -> None:

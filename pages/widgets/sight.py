@@ -8,6 +8,7 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.gallery import Caption, gallery
 from pages.widgets.probes import probe_of, sight_of
+from pages.widgets.stale import refresh_if_deleted
 from vision_core import Run
 from vision_core.analysis.structure import model_rows
 from vision_core.data.dataset import Pixels
@@ -26,6 +27,7 @@ HEAT = "One part of the picture after another is covered. Where that weakens the
 
 @st.fragment
 def sight_section(run: Run, plan: Plan) -> None:
+    refresh_if_deleted(run)
     with st.card("What decided the answer", help=HEAT):
         grid = st.grid(2, min_column_width=340, gap="medium")
         words, pictures = grid.container(), grid.container()

@@ -6,6 +6,7 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.gallery import Caption, editable_gallery, one_page, show_edited
 from pages.widgets.run_controls import fresh_start, start
+from pages.widgets.stale import refresh_if_deleted
 from vision_core import Run
 from vision_core.data.access import may_edit
 from vision_core.data.corrections import correct_labels
@@ -19,6 +20,7 @@ METHOD = "A picture is listed when the pictures most like it agree on another la
 
 @st.fragment
 def suspects_card(run: Run) -> None:
+    refresh_if_deleted(run)
     with st.card("Labels that may be wrong", help=METHOD, key="suspects-card"), text.explained():
         plan = run.record().plan
         if plan and not plan.blueprint.pretrained and all(layer.kind != "conv" for layer in plan.blueprint.layers):

@@ -9,7 +9,7 @@ from pages.widgets.server import worker
 from pages.widgets.sweep_form import sweep_form
 from vision_core.analysis.spread import Group
 from vision_core.data.names import counted
-from vision_core.figures.sweeps import sweep_chart
+from vision_core.figures.sweeps import setting_title, sweep_chart
 from vision_core.runs.sweep_results import sweep_groups, sweep_verdict
 from vision_core.runs.sweeps import Sweep, sweeps_among
 
@@ -93,7 +93,7 @@ def _resume(sweep: Sweep) -> None:
 
 def _table(groups: list[Group]) -> None:
     rows = [
-        {name.replace("_", " ").capitalize(): value for name, value in group.values.items()}
+        {setting_title(name): value for name, value in group.values.items()}
         | {
             "Mean": 100 * group.mean if group.accuracies else None,
             "Spread": None if group.spread is None else 100 * group.spread,

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from vision_core.data.dataset import Pixels
 from vision_core.models.classifier import Classifier
-from vision_core.models.encoder import Features, FrozenEncoder
+from vision_core.models.encoder import Features
 from vision_core.models.layers import shapes
 from vision_core.models.network import Whitening
 
@@ -41,9 +41,8 @@ class Probe:
     def __init__(self, classifier: Classifier) -> None:
         self.classifier, self.blueprint = classifier, classifier.blueprint
         self.layers = classifier.network.eval().layers
-        self.encoder = classifier.network.encoder
-        if backbone := self.blueprint.frozen_backbone:
-            self.encoder = FrozenEncoder(backbone, self.blueprint.preprocessing, classifier.device).features
+        frozen = classifier._encoder  # the classifier's own, as a backbone takes up to 350 MB
+        self.encoder = frozen.features if frozen else classifier.network.encoder
 
     @torch.no_grad()
     def filters(self) -> Filters:

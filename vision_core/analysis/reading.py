@@ -14,6 +14,7 @@ from vision_core.analysis.remedies import Remedy
 from vision_core.analysis.scores import likely_range
 from vision_core.data.dataset import Dataset, Indices
 from vision_core.data.names import counted
+from vision_core.models.confusion import count_confusion
 from vision_core.training.events import Check, best_check
 from vision_core.training.plan import Plan
 from vision_core.training.recipe import Recipe
@@ -125,11 +126,17 @@ def _improving(run: Evidence) -> Remark | None:
 
 
 def _memorising(run: Evidence) -> Remark | None:
+    # In the first epoch each picture is scored before it is learned from, so a gap is not memory.
+    if run.last.epoch <= 1:
+        return None
     trained, unseen = run.last.train_accuracy or 0, max(run.last.validation_accuracy, run.kept.validation_accuracy)
     at_most = likely_range(unseen, run.plan.validation_pictures)[1]
     if trained < BY_HEART or trained - unseen < MEMORISING_GAP or trained - at_most < 0.05:
         return None
-    evidence = f"By the end it got {trained:.0%} of them right, but {run.last.validation_accuracy:.0%} of new ones."
+    evidence = (
+        f"In its last steps it got {trained:.0%} of them right, "
+        f"but it ended with {run.last.validation_accuracy:.0%} of the validation pictures."
+    )
     remedy = remedies.for_memorising(run.recipe, run.plan, run.dataset)
     return Remark("memorising", "It is memorising its training pictures.", evidence, remedy)
 
@@ -139,7 +146,7 @@ def _pair(run: Evidence) -> Remark | None:
     if guesses is None or len(classes) < 3:
         return None
     labels, size = run.dataset.labels[run.dataset.indices("validation")], len(classes)
-    confusion = np.bincount(labels * size + guesses, minlength=size * size).reshape(size, size)
+    confusion = count_confusion(labels, guesses, size)
     swaps, both = np.triu(confusion + confusion.T, 1), np.add.outer(confusion.sum(axis=1), confusion.sum(axis=1))
     shares = np.where(both >= ENOUGH_TO_JUDGE, swaps / both.clip(min=1), 0)
     first, second = divmod(int(shares.argmax()), size)
@@ -165,7 +172,7 @@ def _healthy(run: Evidence) -> list[Remark]:
     if (trained := run.kept.train_accuracy) is None:
         return []
     evidence = (
-        f"The model that was kept got {trained:.0%} of its training pictures right, "
-        f"and {run.kept.validation_accuracy:.0%} of the validation pictures."
+        f"The model that was kept gets {run.kept.validation_accuracy:.0%} of the validation pictures right. "
+        f"In the steps that led up to it, the score on training pictures averaged {trained:.0%}."
     )
     return [Remark("healthy", "No common fault shows in this run.", evidence)]

@@ -34,16 +34,25 @@ def class_accuracy(scores: Scores) -> Figure:
     """Weakest class first. One with no test pictures gets words in place of a bar."""
     ranked = sorted(scores.per_class, key=lambda score: (score.accuracy is None, score.accuracy))[:MOST_BARS]
     labels = [
-        "no test pictures" if score.accuracy is None else f"{score.accuracy:.1%} ({score.right} of {score.pictures})"
+        "no test pictures"
+        if score.accuracy is None
+        else f"{score.accuracy:.1%} ({score.right:,} of {score.pictures:,})"
         for score in ranked
     ]
     return _share_chart([score.name for score in ranked], [score.accuracy for score in ranked], labels)
 
 
+def class_order(scores: Scores) -> str:
+    """What `class_accuracy` shows."""
+    return f"The {MOST_BARS} weakest classes." if len(scores.classes) > MOST_BARS else "Weakest first."
+
+
 def class_probabilities(classes: Sequence[str], probabilities: Sequence[float], most: int = 10) -> Figure:
     ranked = sorted(zip(probabilities, classes, strict=True), reverse=True)[:most]
     shares = [share for share, _ in ranked]
-    return _share_chart([name for _, name in ranked], shares, [f"{share:.1%}" for share in shares])
+    # Nothing is certain, and rounding must not say so.
+    labels = [f"{share:.1%}".replace("100.0%", "over 99.9%") if share >= 0.0005 else "under 0.1%" for share in shares]
+    return _share_chart([name for _, name in ranked], shares, labels)
 
 
 def _share_chart(names: Sequence[str], shares: Sequence[float | None], labels: Sequence[str]) -> Figure:

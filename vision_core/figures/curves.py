@@ -50,7 +50,12 @@ def learning_curve(
             "name": "Model kept",
             "x": [getattr(check, along)],
             "y": [getattr(check, f"validation_{measure}")],
-            "mode": "markers",
+            # Named where it stands: a third entry would wrap the legend out of its fixed margin.
+            "showlegend": False,
+            "mode": "markers+text",
+            "text": ["Model kept"],
+            "textposition": ("bottom" if measure == "accuracy" and check.validation_accuracy > 0.3 else "top")
+            + (" left" if 2 * check.step > checks[-1].step else " right"),
             "marker": {"symbol": "star", "size": 18, "color": BLUE, "line": {"color": GREY, "width": 1}},
             "cliponaxis": False,
             "hovertemplate": hover,

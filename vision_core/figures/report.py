@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from vision_core import workspace
+from vision_core.data.catalog import open_dataset
 from vision_core.data.dataset import Dataset, Indices
-from vision_core.data.names import how_sure
-from vision_core.figures.classes import class_accuracy
+from vision_core.data.names import counted, how_sure
+from vision_core.figures.classes import class_accuracy, class_order
 from vision_core.figures.confusion import MOST_CLASSES, confusion_matrix
 from vision_core.figures.curves import learning_curve
 from vision_core.figures.inline import data_address, is_small, plotly_script
@@ -24,11 +25,14 @@ def export_report(run: Run, out: Path) -> Export:
     step, mistakes = run.outcome().step, scores.ranked(right=False)[:MISTAKES]
     notes = [f"✗ {scores.classes[scores.guesses[place]]}, {how_sure(scores.confidence[place])}" for place in mistakes]
     pages = jinja2.Environment(autoescape=True, trim_blocks=True)
-    pages.filters |= {"percent": _percent, "thousands": "{:,}".format}
+    pages.filters |= {"percent": _percent, "thousands": "{:,}".format, "counted": counted}
     page = pages.from_string(Path(__file__).with_suffix(".html.jinja").read_text(encoding="utf-8")).render(
         title=record.name or record.dataset,
         day=f"{record.created.astimezone():%d %B %Y}".lstrip("0"),
         plan=record.plan,
+        stopped=record.status == "stopped",
+        edited=not open_dataset(dataset.name).is_like(dataset),
+        class_order=class_order(scores),
         dataset=dataset,
         scores=scores,
         remarks=read_run(run),

@@ -50,10 +50,19 @@ def literal(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def shortened(name: str) -> str:
-    # Long names that begin alike mostly differ at the end.
+def shortened(names: Sequence[str]) -> list[str]:
+    """A long name loses its middle. Names that would then look the same are shown from where they part."""
     half = MAX_LABEL_LENGTH // 2
-    return name if len(name) <= MAX_LABEL_LENGTH else f"{name[:half]}…{name[1 - half :]}"
+    labels = [name if len(name) <= MAX_LABEL_LENGTH else f"{name[:half]}…{name[1 - half :]}" for name in names]
+    for label in dict.fromkeys(labels):
+        alike = {place: names[place] for place, other in enumerate(labels) if other == label}
+        if len(set(alike.values())) > 1:
+            first, last = min(alike.values()), max(alike.values())
+            shared = first[: max(end for end in range(len(first) + 1) if first[:end] == last[:end])]
+            start = max(shared.rfind(" ") + 1, len(shared) - half // 2)
+            for place, rest in zip(alike, shortened([f"…{name[start:]}" for name in alike.values()]), strict=True):
+                labels[place] = rest
+    return labels
 
 
 def class_axis(names: Sequence[str], *, downwards: bool = False) -> Figure:
@@ -61,7 +70,7 @@ def class_axis(names: Sequence[str], *, downwards: bool = False) -> Figure:
     span = [-0.5, len(names) - 0.5]
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [literal(shortened(name)) for name in names],
+        "ticktext": list(map(literal, shortened(names))),
         "range": span[::-1] if downwards else span,
         "showgrid": False,
         "fixedrange": True,

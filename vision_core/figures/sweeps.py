@@ -5,6 +5,11 @@ from typing import Any
 
 from vision_core.analysis.spread import Group
 from vision_core.figures.style import BLUE, GREY, Figure, class_axis, figure, literal, title
+from vision_core.runs.differences import TITLES
+
+
+def setting_title(name: str) -> str:
+    return TITLES.get(name, name.replace("_", " ").capitalize())
 
 
 def sweep_chart(groups: Sequence[Group]) -> Figure:
@@ -37,8 +42,7 @@ def sweep_chart(groups: Sequence[Group]) -> Figure:
             "hovertemplate": "%{y:.1%}<extra></extra>",
         },
     ]
-    words = ["share of the training pictures" if name == "train_share" else name.replace("_", " ") for name in names]
-    x = class_axis(ticks) | title(" · ".join(words).capitalize())
+    x = class_axis(ticks) | title(" · ".join(map(setting_title, names)))
     reach = [group.mean + side * (group.spread or 0) for group in scored.values() for side in (-1, 1)]
     reach += [accuracy for _, accuracy in each]
     # Some room, so that a tiny gap does not fill the chart.

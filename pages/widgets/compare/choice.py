@@ -36,6 +36,10 @@ def chosen_runs(table: Sequence[Standing]) -> dict[str, Standing]:
 
 
 def run_table(table: Sequence[Standing], chosen: dict[str, Standing]) -> None:
+    # The table opens on the chosen runs' ranking, and then keeps still under the pointer.
+    if "run-table" not in st.session_state:
+        st.session_state["ranking-in-view"] = chosen["A"].data if chosen else None
+    table = sorted(table, key=lambda row: row.data != st.session_state["ranking-in-view"])
     names = {row.listing.run.id: selection.describe(row.listing) for row in table}
     ids, letters = list(names), {row.listing.run.id: letter for letter, row in chosen.items()}
 

@@ -7,6 +7,7 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.chart import CURVES, chart
 from pages.widgets.gallery import Caption, gallery, one_page
+from pages.widgets.stale import refresh_if_deleted
 from vision_core import Run
 from vision_core.data.names import counted
 from vision_core.figures.comparison import MOST_CLASSES, class_gaps, overlaid_curves
@@ -32,6 +33,7 @@ def settings_card(records: dict[str, RunRecord]) -> None:
 
 @st.fragment
 def curves(listings: dict[str, Listing], *, mixed: bool) -> None:
+    refresh_if_deleted(*(listing.run for listing in listings.values()))
     progress = {
         letter: listing.run.scored_progress() if listing.record and listing.record.outcome else listing.run.progress()
         for letter, listing in listings.items()
@@ -63,13 +65,13 @@ def classes_card(runs: dict[str, Run]) -> None:
 
 @st.fragment
 def disagreements(comparison: Comparison, letters: list[str]) -> None:
+    refresh_if_deleted(*(side.run for side in comparison.sides))
     dataset, grid = comparison.sides[0].run.dataset(), st.grid(2, min_column_width=440)
     pair = "-".join(side.run.id for side in comparison.sides)
     for side, (right, wrong) in enumerate((letters, letters[::-1])):
         places, other = comparison.only_right(side), comparison.sides[1 - side]
-        caption = f"{counted(len(places), 'test picture')}." + f" The true name, then {wrong}’s answer." * (
-            len(places) > 0
-        )
+        caption = f"{counted(len(places), 'test picture')}."
+        caption += f" The true name, then {wrong}’s answer." * (len(places) > 0)
         with grid.card(f"{right} is right and {wrong} is wrong", caption=caption, key=f"only-{side}"):
             above = st.container()
             places = one_page(places, PICTURES_A_PAGE, key=f"only-{side}-{pair}")

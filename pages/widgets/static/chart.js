@@ -35,6 +35,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
   const { data: traces, layout } = structuredClone(data.figure);
   plot.style.height = `${layout.height}px`;
+  plot.setAttribute("role", "img");
   plot.setAttribute("aria-label", data.alt);
   plot.tell = setTriggerValue;
 
