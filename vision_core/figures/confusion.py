@@ -63,7 +63,8 @@ def confusion_matrix(scores: Scores, *, shares: bool, selected: tuple[int, int] 
     return figure(
         traces,
         max(300, 150 + 33 * len(shown)),
-        class_axis(names) | title("What the model said"),
+        # Tilted the other way, the last names would run off the right edge, and be hidden.
+        class_axis(names) | title("What the model said") | {"autotickangles": [0, -45, -90]},
         class_axis(names, downwards=True) | title("What it really is"),
         shapes=outline,
         hoverdistance=-1,

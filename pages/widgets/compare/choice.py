@@ -55,6 +55,7 @@ def run_table(table: Sequence[Standing], chosen: dict[str, Standing]) -> None:
             _columns(table, names, letters),
             column_config={
                 "Chosen": st.column_config.TextColumn("", width=32),
+                "Run": st.column_config.TextColumn(width=310),  # so that every column fits on a tablet
                 "Rank": st.column_config.NumberColumn(help="By validation accuracy, among runs on the same pictures."),
                 "Validation": st.column_config.NumberColumn(format="%.1f%%", help=text.GLOSSARY["validation"]),
                 "Seconds": st.column_config.NumberColumn(format="%.1f"),
