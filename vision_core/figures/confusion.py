@@ -63,7 +63,8 @@ def confusion_matrix(scores: Scores, *, shares: bool, selected: tuple[int, int] 
     return figure(
         traces,
         max(300, 150 + 33 * len(shown)),
-        class_axis(names) | title("What the model said"),
+        # Tilted the other way, the last names would run off the right edge, and be hidden.
+        class_axis(names) | title("What the model said") | {"autotickangles": [0, -45, -90]},
         class_axis(names, downwards=True) | title("What it really is"),
         shapes=outline,
         hoverdistance=-1,
@@ -77,8 +78,7 @@ def most_confused(scores: Scores) -> list[int]:
     size = len(scores.classes)
     if size <= MOST_CLASSES:
         return list(range(size))
-    mistakes = scores.confusion - np.diag(scores.confusion.diagonal())
-    worst_cells = np.argsort(-mistakes.ravel(), kind="stable")[: MOST_CLASSES**2]
+    worst_cells = np.argsort(-scores.mistakes.ravel(), kind="stable")[: MOST_CLASSES**2]
     involved = dict.fromkeys(label for cell in worst_cells.tolist() for label in divmod(cell, size))
     return sorted(list(involved)[:MOST_CLASSES])
 

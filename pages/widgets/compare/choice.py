@@ -36,6 +36,10 @@ def chosen_runs(table: Sequence[Standing]) -> dict[str, Standing]:
 
 
 def run_table(table: Sequence[Standing], chosen: dict[str, Standing]) -> None:
+    # The table opens on the chosen runs' ranking, and then keeps still under the pointer.
+    if "run-table" not in st.session_state:
+        st.session_state["ranking-in-view"] = chosen["A"].data if chosen else None
+    table = sorted(table, key=lambda row: row.data != st.session_state["ranking-in-view"])
     names = {row.listing.run.id: selection.describe(row.listing) for row in table}
     ids, letters = list(names), {row.listing.run.id: letter for letter, row in chosen.items()}
 
@@ -51,6 +55,7 @@ def run_table(table: Sequence[Standing], chosen: dict[str, Standing]) -> None:
             _columns(table, names, letters),
             column_config={
                 "Chosen": st.column_config.TextColumn("", width=32),
+                "Run": st.column_config.TextColumn(width=310),  # so that every column fits on a tablet
                 "Rank": st.column_config.NumberColumn(help="By validation accuracy, among runs on the same pictures."),
                 "Validation": st.column_config.NumberColumn(format="%.1f%%", help=text.GLOSSARY["validation"]),
                 "Seconds": st.column_config.NumberColumn(format="%.1f"),
