@@ -132,7 +132,7 @@ def test_a_run_that_is_trained_further_is_read_again(pair):
     vision_core.resume(strong.id, epochs=3)
     comparison = vision_core.compare(weak.id, strong.id)
     assert comparison.sides[1].accuracy == strong.outcome().test_accuracy
-    assert comparison.settings["Trained further"] == ["–", "3 epochs"]
+    assert comparison.settings["Further training asked for"] == ["–", "3 epochs"]
 
 
 def test_only_runs_on_the_same_data_are_tested_or_ranked_together(pair, clothes):

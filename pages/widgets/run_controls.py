@@ -75,6 +75,7 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
         text.notice("This run has not ended yet.")
         if st.button("Watch it learn", type="primary", icon=":material/monitoring:"):
             watch(run)
+        _refresh_when_ended(run)
     elif record.failure:
         text.notice(record.failure.message, record.failure.next_step)
         with st.container(horizontal=True):
@@ -97,6 +98,12 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
             f"This run reached its time cap of {text.duration(capped)}." if capped else "This run was stopped.", kept
         )
         _resume_button(run, on_train_page)
+
+
+@st.fragment(run_every=1)
+def _refresh_when_ended(run: Run) -> None:
+    if not run.folder.exists() or run.record().status not in ACTIVE:
+        st.rerun()
 
 
 def fresh_start(run: Run) -> str | None:

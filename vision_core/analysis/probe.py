@@ -41,7 +41,7 @@ class Probe:
     def __init__(self, classifier: Classifier) -> None:
         self.classifier, self.blueprint = classifier, classifier.blueprint
         self.layers = classifier.network.eval().layers
-        frozen = classifier._encoder  # the classifier's own, as a backbone takes up to 350 MB
+        frozen = classifier.frozen_encoder  # the classifier's own, as a backbone takes up to 350 MB
         self.encoder = frozen.features if frozen else classifier.network.encoder
 
     @torch.no_grad()

@@ -40,10 +40,10 @@ class Classifier:
 
     def standalone(self) -> "Classifier":
         """The same model with a frozen backbone's weights inside it, so that it needs no workspace."""
-        if not (self._encoder and self.blueprint.pretrained):
+        if not (self.frozen_encoder and self.blueprint.pretrained):
             return self
         pretrained = self.blueprint.pretrained.model_copy(update={"frozen": False})
-        weights = self._encoder.features.state_dict(prefix="encoder.") | self.tensors()
+        weights = self.frozen_encoder.features.state_dict(prefix="encoder.") | self.tensors()
         return Classifier(self.blueprint.model_copy(update={"pretrained": pretrained}), weights)
 
     def tensors(self) -> dict[str, torch.Tensor]:
@@ -80,8 +80,8 @@ class Classifier:
                 f"got {pictures.dtype} of shape {pictures.shape}."
             )
         pictures = np.require(pictures, requirements=["C", "W"])
-        if self._encoder:
-            return self._encoder(pictures)
+        if self.frozen_encoder:
+            return self.frozen_encoder(pictures)
         return torch.from_numpy(preprocessing.resize(pictures))
 
     def answer(self, inputs: torch.Tensor) -> NDArray[np.float32]:
@@ -93,6 +93,6 @@ class Classifier:
         return tempered(scores.softmax(1).cpu().numpy(), self.temperature)
 
     @cached_property
-    def _encoder(self) -> FrozenEncoder | None:
+    def frozen_encoder(self) -> FrozenEncoder | None:
         backbone = self.blueprint.frozen_backbone
         return FrozenEncoder(backbone, self.blueprint.preprocessing, self.device) if backbone else None

@@ -19,6 +19,7 @@ TITLES = {
     "train_share": "Share of the training pictures",
     "train_pictures": "Training pictures",
     "loaded_from": "Loaded weights",
+    "trained_further": "Further training asked for",
 }
 NAMED_VALUES = {"optimizer": OPTIMIZERS, "schedule": SCHEDULES}
 UNSET = "–"
@@ -59,7 +60,7 @@ def _settings(record: RunRecord, plan: Plan | None) -> dict[str, object]:
             "momentum": plan.momentum if plan.optimizer == "sgd" else None,
             "device": f"{plan.hardware.name}, {plan.hardware.precision}",
             "trained_further": counted(further, "epoch") if further else None,
-            "stopped_before_its_end": record.status == "stopped",
+            "stopped_before_its_end": record.status in ("stopped", "interrupted", "failed"),
         }
     )
 
