@@ -10,6 +10,7 @@ from vision_core.figures.classes import class_accuracy, class_balance, class_pro
 from vision_core.figures.confusion import confusion_matrix
 from vision_core.figures.curves import learning_curve
 from vision_core.figures.style import MAX_LABEL_LENGTH, shortened
+from vision_core.training.events import best_check
 
 
 def scores_of(classes, labels, guesses):
@@ -22,7 +23,7 @@ def test_plotly_accepts_every_figure_and_the_kept_model_is_marked(small):
     progress, outcome = run.progress(), run.outcome()
     curve = go.Figure(learning_curve(progress, "accuracy", outcome.step))
     assert curve.data[1].y == tuple(check.validation_accuracy for check in progress.checks)
-    assert curve.data[2].y == (outcome.validation_accuracy,)
+    assert curve.data[2].y == (best_check(progress.checks).validation_accuracy,)
     assert [trace.showlegend for trace in curve.data] == [None, None, False]  # three would not fit the margin
     assert sum(sum(bars.x) for bars in go.Figure(class_balance(run.dataset())).data) == 1200
     assert len(go.Figure(class_accuracy(run.scores())).data[0].x) == 10

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import streamlit as st
-from pydantic import ValidationError
 
 from pages.widgets import text
 from pages.widgets.components import STATIC
 from vision_core import VisionLabError
 from vision_core.data.dataset import Dataset
-from vision_core.models.layer_checks import Fault, first_fault
+from vision_core.models.layer_checks import first_fault, out_of_range
 from vision_core.models.layer_table import KINDS, layer_rows, shape_in_words
 from vision_core.models.layers import Layer, Shape
 from vision_core.models.notation import layers_as_text, parse_layers
@@ -51,7 +50,7 @@ def layer_editor(name: RecipeName, dataset: Dataset) -> tuple[Layers, bool]:
             edits[name] = make_recipe(layers=st.query_params["layers"]).layers
     own = blueprint.layers[:-1]
     layers: Layers = own if edits.setdefault(name, None) is None else edits[name]
-    if not _out_of_range(layers):
+    if not out_of_range(layers):
         st.query_params["layers"] = layers_as_text(layers)
 
     def save(changed: Layers | None) -> None:
@@ -73,19 +72,8 @@ def layer_editor(name: RecipeName, dataset: Dataset) -> tuple[Layers, bool]:
     return layers, possible
 
 
-def _out_of_range(layers: Layers) -> Fault | None:
-    for place, layer in enumerate(layers):
-        try:
-            layer.model_validate(dict(layer))
-        except ValidationError as error:
-            first = error.errors()[0]
-            rule = first["msg"].replace("Input", str(first["loc"][0]))
-            return Fault(place, f"In layer {place + 1} ({KINDS[layer.kind][0]}), {rule}; got {first['input']}.")
-    return None
-
-
 def _table(whole: Layers, picture: Shape, save: Save) -> bool:
-    wrong, layers = _out_of_range(whole), whole[:-1]
+    wrong, layers = out_of_range(whole), whole[:-1]
     fault = first_fault(whole[: wrong.place if wrong else None], picture) or wrong
     rows = layer_rows(whole[: fault.place if fault else None], picture)
     cells = _row()

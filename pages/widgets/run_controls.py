@@ -15,7 +15,7 @@ from vision_core.data.limits import MAX_NAME_LENGTH
 from vision_core.runs.insight import draft_remedy
 from vision_core.runs.records import ACTIVE, RunRecord
 from vision_core.runs.store import Listing, draft_follow_up, draft_repeat, draft_run
-from vision_core.training.estimates import step_seconds
+from vision_core.training.estimates import epoch_seconds
 from vision_core.training.plan import Plan
 from vision_core.training.recipe import MAX_EPOCHS, Recipe
 
@@ -165,11 +165,7 @@ def _menu(listing: Listing) -> None:
 
 def _train_more(run: Run, plan: Plan) -> None:
     epochs = st.number_input("More epochs", 1, MAX_EPOCHS, 5, help=text.GLOSSARY["epoch"])
-    first, *_, last = run.progress().checks
-    if last.epoch:
-        seconds = epochs * (last.seconds - first.seconds) / last.epoch
-    else:
-        seconds = epochs * plan.steps_per_epoch * step_seconds(plan)
+    seconds = epochs * epoch_seconds(plan, run.progress().checks)
     st.caption(f"About {text.duration(max(1, seconds))}. The better model is kept.")
     visitor.limits_note()
     if st.button("Train further", type="primary"):

@@ -9,7 +9,7 @@ Measure = Literal["accuracy", "loss"]
 Along = Literal["epoch", "step"]
 
 AXES: dict[Along, tuple[str, str]] = {
-    "epoch": ("Epochs (passes over the training pictures)", ".1f"),
+    "epoch": ("Epochs (rounds of training)", ".1f"),
     "step": ("Steps (one batch of pictures each)", ",d"),
 }
 

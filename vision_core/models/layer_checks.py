@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pydantic import ValidationError
+
 from vision_core.models.layer_table import KINDS, shape_in_words
 from vision_core.models.layers import Conv, Dense, Layer, Norm, Pool, Shape, Standardise, Whiten, shapes
 
@@ -40,4 +42,16 @@ def _problem(layer: Layer, shape: Shape, place: int) -> str | None:
                 f"looks at {layer.size} × {layer.size} pixels at a time, but the picture has only "
                 f"{shape_in_words(shape[1:])} by then. {remedy}, or shrink the picture less above it."
             )
+    return None
+
+
+def out_of_range(layers: Sequence[Layer]) -> Fault | None:
+    """For layers that were edited in place, and so never validated."""
+    for place, layer in enumerate(layers):
+        try:
+            layer.model_validate(dict(layer))
+        except ValidationError as error:
+            first = error.errors()[0]
+            rule = first["msg"].replace("Input", str(first["loc"][0]))
+            return Fault(place, f"In layer {place + 1} ({KINDS[layer.kind][0]}), {rule}; got {first['input']}.")
     return None

@@ -1,9 +1,11 @@
 """Roughly how long a run will take, from the layers and the processor's speed at multiplying matrices."""
 
 import math
+from collections.abc import Sequence
 
 from vision_core.data.dataset import Dataset
 from vision_core.models.layers import multiplications, parameter_counts, shapes
+from vision_core.training.events import Check
 from vision_core.training.plan import Hardware, Plan
 from vision_core.training.planner import make_plan
 from vision_core.training.pretrained import pretrained_seconds
@@ -29,6 +31,12 @@ def estimate_seconds(recipe: Recipe, dataset: Dataset, hardware: Hardware) -> fl
         return pretrained_seconds(plan, dataset)
     scored = (stage.legs + 1) * plan.validation_pictures + plan.test_pictures
     return sum(stage.steps) * step_seconds(plan) + scored * _picture_cost(plan) / _speed(plan)
+
+
+def epoch_seconds(plan: Plan, checks: Sequence[Check]) -> float:
+    """As the run has taken so far. Loaded weights have yet to train."""
+    first, last = checks[0], checks[-1]
+    return (last.seconds - first.seconds) / last.epoch if last.epoch else plan.steps_per_epoch * step_seconds(plan)
 
 
 def step_seconds(plan: Plan) -> float:
