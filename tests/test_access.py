@@ -25,7 +25,7 @@ from vision_core.classroom import allowance, door, network
 from vision_core.data import access
 from vision_core.data.catalog import STARTERS
 from vision_core.data.collection import Collection
-from vision_core.data.corrections import correct_labels
+from vision_core.data.edits import correct_labels
 from vision_core.data.fetching import fetch_address
 from vision_core.data.importing import add_survey, import_survey
 from vision_core.data.jobs import ImportJob, find_job

@@ -13,8 +13,8 @@ from vision_core import Run, VisionLabError
 from vision_core.analysis import suspects as finder
 from vision_core.analysis.before_after import BeforeAfter, Paired
 from vision_core.analysis.features import Viewer
-from vision_core.data.corrections import correct_labels
 from vision_core.data.dataset import TEST
+from vision_core.data.edits import correct_labels
 from vision_core.models.classifier import Classifier
 from vision_core.models.tensor_file import read_tensors
 from vision_core.runs import insight

@@ -13,6 +13,7 @@ from vision_core.data.downloads import download_classic
 from vision_core.data.edits import relabel, remove_pictures, rename_classes, undo
 from vision_core.data.importing import add_survey, free_name, import_survey
 from vision_core.data.items import FileNote
+from vision_core.data.names import tidy_name
 from vision_core.data.receipts import file_names, summarise_dataset
 from vision_core.data.sources import entries_among
 from vision_core.data.survey import survey_source
@@ -32,6 +33,7 @@ from vision_core.runs.sweeping import News, carry_on, carry_out
 from vision_core.runs.sweeps import Sweep, draft_sweep, open_sweep, sweep_recipes
 from vision_core.training.events import Tick
 from vision_core.training.recipe import DeviceChoice, make_recipe
+from vision_core.workspace import given_path
 
 if TYPE_CHECKING:
     from vision_core.models.classifier import Classifier
@@ -103,7 +105,7 @@ def import_dataset(
     if fit not in get_args(Fit):
         raise VisionLabError(f"fit should be 'stretch', 'pad' or 'crop'; got {fit!r}.")
     name = free_name(name)
-    with closing(survey_source(Path(path).expanduser(), encoding)) as survey:
+    with closing(survey_source(given_path(path), encoding)) as survey:
         return import_survey(survey, name, fit, Pace(on_progress or _ignore))
 
 
@@ -112,7 +114,7 @@ def add_pictures(
 ) -> Dataset:
     """Add pictures to a dataset, from anything that `import_dataset` takes."""
     open_dataset(name)
-    with closing(survey_source(Path(path).expanduser(), encoding, adding=True)) as survey:
+    with closing(survey_source(given_path(path), encoding, adding=True)) as survey:
         return add_survey(survey, name, Pace(on_progress or _ignore))
 
 
@@ -123,7 +125,7 @@ def fetch_dataset(name: str, *, on_progress: Listener | None = None) -> Dataset:
 
 def train(dataset: str, *, name: str = "", on_progress: Listener | None = None, **settings: Any) -> Run:
     """Train in this process, and return when the run has ended. `settings` are the fields of a recipe."""
-    recipe = make_recipe(**settings)
+    recipe, name = make_recipe(**settings), tidy_name(name)
     record = draft_run(fetch_dataset(dataset, on_progress=on_progress).name, recipe, name)
     return _train_new(record, recipe.device, on_progress)
 
@@ -132,9 +134,7 @@ def load_weights(
     path: str | Path, dataset: str, recipe: str, *, on_progress: Listener | None = None, **settings: Any
 ) -> Run:
     """Score a `state_dict` that was saved for a textbook recipe, as a run that `resume` can train further."""
-    path, chosen = Path(path).expanduser(), make_recipe(recipe=recipe, **settings)
-    if not path.is_file():
-        raise VisionLabError(f"There is no file at {path}.")
+    chosen, path = make_recipe(recipe=recipe, **settings), _existing_file(path)
     from vision_core.runs.loading import draft_loaded
 
     with path.open("rb") as file:
@@ -185,7 +185,7 @@ def predict(run_id: str, *paths: str | Path, on_progress: Listener | None = None
     run = open_run(run_id)
     run.outcome()
     with ExitStack() as archives:
-        entries = entries_among([Path(path).expanduser() for path in paths], archives)
+        entries = entries_among([given_path(path) for path in paths], archives)
         from vision_core.runs.predicting import Predictor
 
         yield from Predictor.of(run).classify(entries, Pace(on_progress or _ignore))
@@ -200,9 +200,9 @@ def export(run_id: str, format: str, out: str | Path) -> Export:
     """Write a run's model to one file, in one of `FORMATS`."""
     if format not in FORMATS:
         raise VisionLabError(f"format should be one of {', '.join(FORMATS)}; got {format!r}.")
-    run, out = open_run(run_id), Path(out).expanduser()
+    run, out = open_run(run_id), require_place(out)
     run.outcome()
-    return FORMATS[format].write(run, require_place(out))
+    return FORMATS[format].write(run, out)
 
 
 def write_script(run_id: str, folder: str | Path, style: Style = "subclass") -> Path:
@@ -212,9 +212,7 @@ def write_script(run_id: str, folder: str | Path, style: Style = "subclass") -> 
 
 def open_bundle(path: str | Path) -> Run:
     """Take in a run that was exported in the bundle format, with its dataset."""
-    if not (path := Path(path).expanduser()).is_file():
-        raise VisionLabError(f"There is no file at {path}.")
-    return bundle.open_bundle(path)
+    return bundle.open_bundle(_existing_file(path))
 
 
 def load_model(path: str | Path) -> "Classifier":
@@ -222,9 +220,15 @@ def load_model(path: str | Path) -> "Classifier":
     from vision_core.models.classifier import Classifier
 
     try:
-        return Classifier.load(Path(path).expanduser().absolute())
+        return Classifier.load(given_path(path).absolute())
     except DamagedError as error:
         raise VisionLabError(f"{error} It should be a .safetensors file that Vision Lab exported.") from error
+
+
+def _existing_file(path: str | Path) -> Path:
+    if not (path := given_path(path)).is_file():
+        raise VisionLabError(f"There is no file at {path}.")
+    return path
 
 
 def _train_new(

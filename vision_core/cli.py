@@ -23,7 +23,7 @@ from vision_core.activity import Activity
 from vision_core.classroom import network
 from vision_core.data.checks import class_findings
 from vision_core.data.dataset import Fit
-from vision_core.data.names import counted, how_sure, some_of
+from vision_core.data.names import CONTROL, counted, how_sure, some_of, tidy_name
 from vision_core.figures.sweeps import sweep_in_words
 from vision_core.figures.words import comparison_in_words, receipt_in_words, run_in_words
 from vision_core.models.layer_code import Style
@@ -90,7 +90,7 @@ def import_pictures(
     else:
         dataset = vision_core.import_dataset(path, name, fit=fit, encoding=encoding, on_progress=_progress)
     summary = vision_core.summarise_dataset(dataset)
-    typer.echo(json.dumps(summary) if as_json else receipt_in_words(summary))
+    _say(json.dumps(summary) if as_json else receipt_in_words(summary))
 
 
 @app.command()
@@ -111,10 +111,11 @@ def train(
     settings: dict[str, Any] = {"recipe": recipe, "layers": layers, "seconds": seconds, "epochs": epochs}
     settings |= {"optimizer": optimizer, "learning_rate": learning_rate, "seed": seed, "device": device}
     make_recipe(**settings)  # before any download
+    name = tidy_name(name)
     problems = list(class_findings(vision_core.fetch_dataset(dataset, on_progress=_progress)))
     if all(finding.kind != "untrainable" for finding in problems):  # which is refused, in one line
         for finding in problems:
-            typer.echo(f"{finding.message} {finding.advice}", err=True)
+            _say(f"{finding.message} {finding.advice}", err=True)
     _report_end(vision_core.train(dataset, name=name, on_progress=_progress, **settings), as_json)
 
 
@@ -197,7 +198,7 @@ def repeat(run: RunId, as_json: AsJson = False) -> None:
 def show(run: RunId, as_json: AsJson = False) -> None:
     """Print a run's status and scores."""
     summary = vision_core.summarise(vision_core.open_run(run))
-    typer.echo(json.dumps(summary) if as_json else run_in_words(summary))
+    _say(json.dumps(summary) if as_json else run_in_words(summary))
 
 
 @app.command()
@@ -205,20 +206,20 @@ def runs(as_json: AsJson = False) -> None:
     """List the runs, newest first."""
     rows = [summarise_listing(listing) for listing in vision_core.list_runs()]
     if as_json:
-        typer.echo(json.dumps(rows))
+        _say(json.dumps(rows))
         return
     for row in rows:
         notes = "  ".join(filter(None, (row["dataset"], row["name"], row["problem"])))
-        typer.echo(f"{row['run']}  {row['status']:<11}  {notes}")
+        _say(f"{row['run']}  {row['status']:<11}  {notes}")
     if not rows:
-        typer.echo("No runs yet. Try: vision-lab train fashion-starter")
+        _say("No runs yet. Try: vision-lab train fashion-starter")
 
 
 @app.command()
 def compare(first: RunId, second: RunId, as_json: AsJson = False) -> None:
     """Say whether one of two runs is better on the same test pictures, or whether it is too close to call."""
     comparison = vision_core.compare(first, second)
-    typer.echo(json.dumps(comparison.as_json()) if as_json else comparison_in_words(comparison))
+    _say(json.dumps(comparison.as_json()) if as_json else comparison_in_words(comparison))
 
 
 @app.command()
@@ -239,17 +240,17 @@ def predict(
                 skipped.append(f"Skipped {result.file}: {result.reason}")
                 continue
             if as_json:
-                typer.echo(("," if count else "[") + json.dumps(result.as_json()), nl=False)
+                _say(("," if count else "[") + json.dumps(result.as_json()), nl=False)
             else:
                 verdict = "unfamiliar; closest to " if result.unfamiliar else ""
-                typer.echo(f"{result.file}: {verdict}{result.label} ({how_sure(result.confidence)})")
+                _say(f"{result.file}: {verdict}{result.label} ({how_sure(result.confidence)})")
             count += 1
         if not count:
             raise VisionLabError(f"No picture could be read. {some_of(skipped, 3)}")
     if as_json:
-        typer.echo("]")
+        _say("]")
     for line in skipped:
-        typer.echo(line, err=True)
+        _say(line, err=True)
 
 
 @app.command()
@@ -279,7 +280,7 @@ def export(
     elif done.example:
         lines.append("Its metadata holds a Python example. To get that as a file, add --example example.py.")
     summary = {"file": os.fspath(done.file), "example": done.example, "checked": done.checked}
-    typer.echo(json.dumps(summary) if as_json else "\n".join(lines))
+    _say(json.dumps(summary) if as_json else "\n".join(lines))
 
 
 @app.command()
@@ -291,7 +292,7 @@ def code(
 ) -> None:
     """Write a standalone PyTorch script that trains a run from scratch, and the pictures that it reads."""
     script = vision_core.write_script(run, out, style)
-    typer.echo(
+    _say(
         json.dumps({"file": os.fspath(script)})
         if as_json
         else f"Saved. To train: {shlex.join(['python', str(script)])}"
@@ -318,8 +319,14 @@ def main() -> None:
         _refuse(workspace.explain_os_error(error))
 
 
+def _say(text: str, *, err: bool = False, nl: bool = True) -> None:
+    """Names come from other people's files, and may hold what a terminal would obey or could not print."""
+    lines = (CONTROL.sub("?", line) for line in text.encode(errors="replace").decode().split("\n"))
+    typer.echo("\n".join(lines), err=err, nl=nl)
+
+
 def _refuse(message: str) -> NoReturn:
-    typer.echo(" ".join(message.split()), err=True)
+    _say(str(VisionLabError(" ".join(message.split()))), err=True)
     sys.exit(2)
 
 
@@ -328,12 +335,12 @@ def _progress(event: Tick | Activity) -> None:
         _say_once(f"{math.floor(event.done * 10) / 10:4.0%}  {event.what}")
     elif isinstance(event, Check):
         line = f"{event.done:4.0%}  {event.seconds:6.1f} s  epoch {event.epoch:5.1f}"
-        typer.echo(f"{line}  validation accuracy {event.validation_accuracy:.1%}", err=True)
+        _say(f"{line}  validation accuracy {event.validation_accuracy:.1%}", err=True)
 
 
 @lru_cache(maxsize=1)
 def _say_once(line: str) -> None:
-    typer.echo(line, err=True)
+    _say(line, err=True)
 
 
 @contextmanager
@@ -348,7 +355,7 @@ def _answer_sheet(path: Path | None, run: str) -> Iterator[AnswerSheet | None]:
 
 def _report_sweep(sweep: Sweep, as_json: bool) -> None:
     summary = summarise_sweep(sweep)
-    typer.echo(json.dumps(summary) if as_json else sweep_in_words(summary))
+    _say(json.dumps(summary) if as_json else sweep_in_words(summary))
     # That some values fail is a finding. That all do is a fault.
     if all(value["mean"] is None for value in summary["values"]):
         raise typer.Exit(1)
@@ -357,5 +364,5 @@ def _report_sweep(sweep: Sweep, as_json: bool) -> None:
 def _report_end(run: Run, as_json: bool) -> None:
     show(run.id, as_json)
     if failure := run.record().failure:
-        typer.echo(f"{failure.message} {failure.next_step}", err=True)
+        _say(f"{failure.message} {failure.next_step}", err=True)
         raise typer.Exit(1)

@@ -6,9 +6,11 @@ import os
 import shutil
 import time
 import uuid
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any, TypeVar
 
 import numpy as np
@@ -19,9 +21,11 @@ from pydantic import BaseModel, ConfigDict
 from pydantic_core import from_json
 from safetensors import SafetensorError
 
-from vision_core.errors import DamagedError, TooNewError
+from vision_core.errors import DamagedError, TooNewError, VisionLabError
 
 FORMAT = 1
+# NumPy reads a header as Python source.
+READING_ERRORS = (OSError, ValueError, LookupError, TypeError, OverflowError, SyntaxError, TokenError, SafetensorError)
 
 
 class Frozen(BaseModel):
@@ -45,6 +49,17 @@ def home() -> Path:
     return Path(chosen).expanduser().absolute() if chosen else user_data_path("vision-lab", appauthor=False)
 
 
+def given_path(path: str | Path) -> Path:
+    """A path that a user typed. A ~ that is nobody's home is part of a name, as in a shell."""
+    try:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            (path := Path(os.path.expanduser(path))).stat()  # noqa: PTH111
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else "It is not a file's name"
+        raise VisionLabError(f"The path {os.fspath(path)!r} cannot be used. {reason}.") from None
+    return Path(path)
+
+
 def lock(name: str, timeout: float = -1) -> BaseFileLock:
     """A lock between processes and threads, which the system frees if its holder dies."""
     return FileLock(home() / "locks" / f"{name}.lock", timeout=timeout)
@@ -58,7 +73,9 @@ def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:
 @contextmanager
 def drafting(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
     """Replace `path` in one step, once it is all written. `durable` also waits for the disk, to outlast a power cut."""
-    draft = path.with_name(f".{path.name}.draft")
+    # Always the same, so that what a killed process left is written over; and short enough for any file system.
+    name = os.fsencode(path.name)
+    draft = path.with_name(f".{path.name if len(name) < 200 else zlib.crc32(name)}.draft")
     try:
         with draft.open("wb") as file:
             yield file
@@ -75,8 +92,8 @@ def write_record(path: Path, record: Stored, *, durable: bool = True) -> None:
 
 
 def write_array(path: Path, array: NDArray[Any]) -> None:
-    buffer = io.BytesIO()
-    np.save(buffer, array, allow_pickle=False)
+    # Given a file, NumPy would not say that the disk is full.
+    np.save(buffer := io.BytesIO(), array, allow_pickle=False)
     write_file(path, buffer.getvalue())
 
 
@@ -94,8 +111,9 @@ def parse_record(text: str | bytes, kind: type[Record]) -> Record:
 
 def read_array(path: Path, *, mapped: bool = False) -> NDArray[Any]:
     with reading(path):
-        array: NDArray[Any] = np.load(path, mmap_mode="r" if mapped else None, allow_pickle=False)
-        return array
+        # Mapping takes no pickle, and believes no header that promises more than the file holds.
+        array: NDArray[Any] = np.lib.format.open_memmap(path, "r")
+        return array if mapped else np.array(array)
 
 
 @contextmanager
@@ -103,8 +121,14 @@ def reading(path: Path) -> Iterator[None]:
     """Turn whatever goes wrong while reading `path` into a message that names it."""
     try:
         yield
-    except (OSError, EOFError, ValueError, KeyError, TypeError, SafetensorError) as error:
+    except READING_ERRORS as error:
         raise DamagedError(f"The file {path.name} in {path.parent.name} is missing or damaged.") from error
+
+
+def require(sound: bool | np.bool_) -> None:
+    """While `reading`: the file parses, but is damaged unless this holds."""
+    if not sound:
+        raise ValueError
 
 
 @contextmanager
@@ -136,9 +160,10 @@ def new_folder(destination: Path) -> Iterator[Path]:
 
 def remove_folder(folder: Path) -> None:
     """Make a folder vanish in one step, so that nobody sees half of it. This works on a full disk too."""
-    hidden = folder.with_name(f".{uuid.uuid4().hex}")
-    _patiently(lambda: folder.rename(hidden))
-    shutil.rmtree(hidden)
+    _patiently(lambda: folder.rename(folder.with_name(f".{uuid.uuid4().hex}")))
+    # With any that a killed process left.
+    for hidden in folder.parent.glob("." + "[0-9a-f]" * 32):
+        shutil.rmtree(hidden, ignore_errors=True)
 
 
 def is_disk_full(error: BaseException) -> bool:

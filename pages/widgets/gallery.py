@@ -11,8 +11,8 @@ from pages.widgets import text
 from pages.widgets.components import component
 from vision_core import file_names, open_dataset, relabel, remove_pictures
 from vision_core.data.access import may_edit
-from vision_core.data.corrections import correct_labels
 from vision_core.data.dataset import Dataset, Indices, Pixels
+from vision_core.data.edits import correct_labels
 from vision_core.data.names import how_sure
 from vision_core.figures.inline import data_address, is_small
 

@@ -8,7 +8,7 @@ from pages.widgets.gallery import Caption, editable_gallery, one_page, show_edit
 from pages.widgets.run_controls import fresh_start, start
 from vision_core import Run
 from vision_core.data.access import may_edit
-from vision_core.data.corrections import correct_labels
+from vision_core.data.edits import correct_labels
 from vision_core.data.names import counted
 from vision_core.runs.insight import OpenSuspects, kept, open_suspects, suspects
 from vision_core.runs.store import draft_follow_up

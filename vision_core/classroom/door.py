@@ -78,7 +78,11 @@ class Door:
         elif len(self.visitors) >= MOST_VISITORS:
             raise VisionLabError(f"The class is full: {MOST_VISITORS} have joined.")
         else:
-            owner = f"{name} #{_register(newcomers=1).visitors}"
+            try:
+                owner = f"{name} #{_register(newcomers=1).visitors}"
+            except OSError as error:
+                problem = "disk is full" if workspace.is_disk_full(error) else "computer could not save your name"
+                raise VisionLabError(f"The host's {problem}. Tell the host, then try again.") from error
         self.visitors.add(owner)
         return self._cookie(owner)
 
@@ -113,5 +117,6 @@ def _register(newcomers: int) -> Register:
         path.parent.mkdir(mode=0o700, exist_ok=True)
         register = workspace.read_record(path, Register) if path.exists() else Register(secret=secrets.token_hex(32))
         register = register.model_copy(update={"visitors": register.visitors + newcomers})
-        workspace.write_record(path, register)
+        if newcomers or not path.exists():
+            workspace.write_record(path, register)
     return register

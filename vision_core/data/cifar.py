@@ -2,17 +2,20 @@
 
 import io
 import pickle
+import pickletools
 import re
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from vision_core.data import limits
 from vision_core.data.classics import CIFAR
 from vision_core.data.dataset import TEST, TRAIN, Pixels
 from vision_core.data.items import Item, Survey
 from vision_core.data.sources import Entry
 from vision_core.errors import VisionLabError
+from vision_core.workspace import require
 
 BATCH_NAME = re.compile(r"(data_batch_\d|test_batch)(\.bin)?")
 PICTURE_BYTES = 3 * 32 * 32
@@ -40,6 +43,7 @@ class _InertUnpickler(pickle.Unpickler):
 def survey_cifar(entries: list[Entry], survey: Survey) -> bool:
     """Add the pictures of any CIFAR-10 batches to `survey`, and say whether there were such files."""
     batches = [entry for entry in entries if BATCH_NAME.fullmatch(entry.path[-1])]
+    limits.require_picture_count(sum(entry.size // (1 + PICTURE_BYTES) for entry in batches))
     for entry in batches:
         try:
             pictures, labels = _read_batch(entry)
@@ -62,6 +66,9 @@ def _read_batch(entry: Entry) -> tuple[Pixels, list[str]]:
         records = np.frombuffer(content, np.uint8).reshape(-1, 1 + PICTURE_BYTES)
         planes, labels = records[:, 1:], records[:, 0].tolist()
     else:
+        # The unpickler would make room for as many objects as a damaged number says.
+        for step, number, _ in pickletools.genops(content):
+            require(not step.name.endswith("PUT") or number in range(len(content)))
         loaded = _InertUnpickler(io.BytesIO(content), encoding="bytes").load()
         batch = {key if isinstance(key, str) else key.decode(): value for key, value in loaded.items()}
         planes, labels = np.frombuffer(batch["data"].state[-1], np.uint8), batch["labels"]

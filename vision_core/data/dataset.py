@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vision_core import workspace
+from vision_core.data.limits import MAX_PICTURES
 from vision_core.data.names import folder_name
 from vision_core.errors import DamagedError, VisionLabError
 
@@ -108,10 +109,7 @@ class Dataset:
 
     def pictures(self, indices: Indices) -> Pixels:
         chunks, places = np.divmod(self.ids[indices], CHUNK)
-        # Mapped anew each time, so that a pass over a large dataset does not pile up in memory.
-        files = {
-            chunk: workspace.read_array(pixels_path(self.folder, chunk), mapped=True) for chunk in np.unique(chunks)
-        }
+        files = {chunk: self._pixels(chunk, places[chunks == chunk].max()) for chunk in np.unique(chunks)}
         if len(files) == 1:
             return np.asarray(files[chunks[0]]).take(places, axis=0)
         pictures = np.empty((len(places), *self.shape), np.uint8)
@@ -127,11 +125,23 @@ class Dataset:
         by_class, turn = self._turns(self.indices(part))
         return by_class[np.argsort(turn, kind="stable")[:count]]
 
+    def _pixels(self, chunk: int, last_place: int) -> Pixels:
+        # Mapped anew each time, so that a pass over a large dataset does not pile up in memory.
+        with workspace.reading(path := pixels_path(self.folder, chunk)):
+            pixels = workspace.read_array(path, mapped=True)
+            workspace.require((pixels.dtype, pixels.shape[1:]) == (np.uint8, self.shape) and last_place < len(pixels))
+        return pixels
+
     def _turns(self, indices: Indices) -> tuple[Indices, Indices]:
         """The pictures by class, and each one's place in its class."""
         by_class = indices[np.argsort(self.labels[indices].astype(np.uint16), kind="stable")]  # so, a radix sort
         labels = self.labels[by_class]
         return by_class, np.arange(len(labels)) - np.searchsorted(labels, labels)
+
+
+def blocks(indices: Indices, size: int = 256) -> list[Indices]:
+    """Few enough at a time for their pictures to fit in memory. No indices give one empty block."""
+    return np.split(indices, range(size, len(indices), size))
 
 
 def dataset_folder(name: str) -> Path:
@@ -167,6 +177,12 @@ def write_version(folder: Path, version: int, info: DatasetInfo, rows: Rows) -> 
     workspace.write_record(folder / f"version-{version}.json", info)
 
 
+def drop_unfinished(folder: Path) -> None:
+    """What a failed or killed edit left. Only for whoever holds the lock on edits."""
+    for path in (*folder.glob(f"*-{latest_version(folder) + 1}.*"), *folder.glob(".*-[0-9]*.draft")):
+        path.unlink(missing_ok=True)
+
+
 def latest_version(folder: Path) -> int:
     versions = [int(path.stem.removeprefix("version-")) for path in folder.glob("version-*[0-9].json")]
     if not versions:
@@ -177,4 +193,9 @@ def latest_version(folder: Path) -> int:
 def read_dataset(folder: Path, version: int | None = None) -> Dataset:
     version = version or latest_version(folder)
     info = workspace.read_record(folder / f"version-{version}.json", DatasetInfo)
-    return Dataset(folder, version, info, workspace.read_array(folder / f"version-{version}.npy"))
+    with workspace.reading(path := folder / f"version-{version}.npy"):
+        rows = workspace.read_array(path)
+        workspace.require(rows.dtype == ROW and rows.ndim == 1 and len(set(info.classes)) == len(info.classes))
+        for column, end in (("label", len(info.classes)), ("part", UNASSIGNED), ("group", 100 * MAX_PICTURES)):
+            workspace.require(rows[column].min() >= 0 and rows[column].max() < end)
+    return Dataset(folder, version, info, rows)

@@ -1,7 +1,7 @@
 """Edits to a dataset. Each makes a new version and leaves the old ones, which earlier runs still use."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 from filelock import Timeout
@@ -9,9 +9,9 @@ from filelock import Timeout
 from vision_core import workspace
 from vision_core.data import access, limits
 from vision_core.data.catalog import open_dataset
-from vision_core.data.dataset import ASIDE, TEST, TRAIN, VALIDATION, Dataset, Rows, write_version
+from vision_core.data.dataset import ASIDE, TEST, TRAIN, VALIDATION, Dataset, Rows, drop_unfinished, write_version
 from vision_core.data.names import counted, folder_name, tidy_name
-from vision_core.errors import VisionLabError
+from vision_core.errors import DamagedError, VisionLabError
 
 
 def relabel(name: str, picture_ids: Iterable[int], label: str) -> Dataset:
@@ -23,6 +23,16 @@ def relabel(name: str, picture_ids: Iterable[int], label: str) -> Dataset:
         chosen, rows = _chosen(dataset, picture_ids), dataset.rows.copy()
         rows["label"][chosen] = classes.index(label)
         return save_edit(dataset, f"Relabelled {counted(chosen.sum(), 'picture')} as {label}", rows, classes)
+
+
+def correct_labels(name: str, labels: Mapping[int, str]) -> Dataset:
+    """Many labels in one edit. `labels` gives a class, which must exist, for each picture's id."""
+    with editing(name) as dataset:
+        _require_classes(dataset, labels.values())
+        places = {label: place for place, label in enumerate(dataset.classes)}
+        chosen, rows = np.isin(dataset.ids, list(labels)), dataset.rows.copy()
+        rows["label"][chosen] = [places[labels[picture]] for picture in dataset.ids[chosen].tolist()]
+        return save_edit(dataset, f"Corrected {counted(chosen.sum(), 'label')}", rows, dataset.classes)
 
 
 def remove_pictures(name: str, picture_ids: Iterable[int]) -> Dataset:
@@ -40,8 +50,7 @@ def remove_pictures(name: str, picture_ids: Iterable[int]) -> Dataset:
 def rename_classes(name: str, new_names: Mapping[str, str]) -> Dataset:
     """Classes that end up with one name are merged."""
     with editing(name) as dataset:
-        if unknown := new_names.keys() - dataset.classes:
-            raise VisionLabError(f"{dataset.name!r} has no class called {min(unknown)!r}.")
+        _require_classes(dataset, new_names)
         tidied = {
             old: new if new in dataset.classes else tidy_name(new, needed_by="class") for old, new in new_names.items()
         }
@@ -74,7 +83,14 @@ def editing(name: str) -> Iterator[Dataset]:
         raise VisionLabError(f"Only the host can change {name!r}. You can change the datasets that you bring.")
     try:
         with workspace.lock(f"{folder_name(name)}-edit", timeout=5):
-            yield open_dataset(name)
+            dataset = open_dataset(name)
+            drop_unfinished(dataset.folder)
+            try:
+                yield dataset
+            except OSError:
+                with suppress(DamagedError):  # deleted meanwhile
+                    drop_unfinished(dataset.folder)
+                raise
     except Timeout:
         raise VisionLabError(f"Pictures are being added to {name!r}. Try again when that has ended.") from None
 
@@ -89,6 +105,11 @@ def save_edit(dataset: Dataset, change: str, rows: Rows, classes: Sequence[str])
     info = dataset.info.model_copy(update={"classes": classes, "change": change, "undo_to": dataset.version})
     write_version(dataset.folder, dataset.version + 1, info, rows)
     return open_dataset(dataset.name)
+
+
+def _require_classes(dataset: Dataset, names: Iterable[str]) -> None:
+    if unknown := set(names).difference(dataset.classes):
+        raise VisionLabError(f"{dataset.name!r} has no class called {min(unknown)!r}.")
 
 
 def _chosen(dataset: Dataset, picture_ids: Iterable[int]) -> np.ndarray:

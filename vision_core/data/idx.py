@@ -42,24 +42,27 @@ def survey_idx(entries: list[Entry], survey: Survey) -> bool:
         for entry in entries
         if (match := FILE_NAME.fullmatch(entry.path[-1]))
     }
-    sets = {name: _read_set(name, found) for name in sorted({name for name, _ in found})}
+    sets = {}
+    for name in sorted({name for name, _ in found}):
+        sets[name] = _read_set(name, found)
+        limits.require_picture_count(sum(len(labels) for _, labels in sets.values()))
     digests = {hashlib.sha256(labels.astype("u1").tobytes()).hexdigest()[:16] for _, labels in sets.values()}
     fashion = not digests.isdisjoint(FASHION_LABEL_DIGESTS)
+    names = dict(enumerate(FASHION.classes)) if fashion else {}
     for name, (pictures, labels) in sets.items():
         last_word = re.split("[-_]", name)[-1]
         part = TEST if last_word == "t10k" else part_named(last_word)
         survey.items += [
             Item(
                 f"{name}/{number:06}",
-                FASHION.classes[label] if fashion else str(label),
+                names.get(label) or str(label),
                 UNASSIGNED if part is None else part,
                 partial(pictures.__getitem__, number),
             )
             for number, label in enumerate(labels.tolist())
         ]
     if sets:
-        numbers = sorted({label for _, labels in sets.values() for label in labels.tolist()})
-        survey.class_order = FASHION.classes if fashion else tuple(map(str, numbers))
+        survey.class_order = tuple(dict.fromkeys([*names.values(), *survey.classes]))
         survey.never_mirror = not fashion
         survey.notes.append("Read as Fashion-MNIST." if fashion else "Read from IDX files, the format of MNIST.")
     return bool(sets)
@@ -74,6 +77,8 @@ def _read_set(name: str, found: dict[tuple[str, str], Entry]) -> tuple[NDArray[n
         pictures = pictures[..., None]
     if pictures.ndim != 4 or pictures.shape[3] not in (1, 3) or labels.shape != pictures.shape[:1]:
         raise VisionLabError(f"The IDX files {name}-images and {name}-labels do not hold one label a picture.")
+    if not (np.abs(labels) < 2**31).all() or (labels != labels.round()).any():
+        raise VisionLabError(f"The IDX file {name}-labels should hold whole numbers.")
     if pictures.dtype != np.uint8:
         pictures = to_bytes_range(np.nan_to_num(pictures))
     return pictures, labels.astype(np.int64)
@@ -87,6 +92,11 @@ def _parse(file: IO[bytes]) -> NDArray[Any]:
     limits.require_picture_count(shape[0])
     numbers = np.dtype(NUMBER_TYPES[head[2]])
     size = math.prod(shape) * numbers.itemsize
-    if not 0 < size <= limits.MAX_FILE_BYTES or len(content := file.read(size + 1)) != size:
+    if size > limits.MAX_FILE_BYTES or math.prod(shape[1:3]) > limits.MAX_PIXELS:
+        raise VisionLabError(
+            f"An IDX file can unpack to {limits.MAX_FILE_BYTES // 2**30} GB, with pictures of "
+            f"{limits.MAX_PIXELS // 10**6} megapixels. This one says that it holds more."
+        )
+    if not size or len(content := file.read(size + 1)) != size:
         raise UnreadableError("not as long as its header says")
     return np.frombuffer(content, numbers).reshape(shape)

@@ -18,6 +18,7 @@ from vision_core.data.dataset import (
     DatasetInfo,
     Fit,
     Rows,
+    blocks,
     dataset_folder,
     make_rows,
     pixels_path,
@@ -31,8 +32,6 @@ from vision_core.data.names import counted, some_of, tidy_name
 from vision_core.data.pictures import frame_for
 from vision_core.data.splits import assign_parts
 from vision_core.errors import VisionLabError
-
-BLOCK = 256
 
 
 def free_name(name: str) -> str:
@@ -81,10 +80,10 @@ def add_survey(survey: Survey, name: str, report: Report) -> Dataset:
         chunk = decode_to_file(
             survey.items, dataset.info.frame, pixels_path(scratch, number), report, may_be_grey=False
         )
-        old_prints, everything = [], dataset.indices()
-        for start in range(0, len(dataset.rows), BLOCK):
-            report("Comparing with the pictures already there", start, len(dataset.rows))
-            old_prints.append(fingerprints(dataset.pictures(everything[start : start + BLOCK])))
+        old_prints = []
+        for block in blocks(dataset.indices()):
+            report("Comparing with the pictures already there", int(block[0]), len(dataset.rows))
+            old_prints.append(fingerprints(dataset.pictures(block)))
         prints = np.concatenate(old_prints)
         there = set(zip(prints["digest"].tolist(), (dataset.classes[label] for label in dataset.labels), strict=True))
         places = []

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vision_core import workspace
 from vision_core.data.dataset import Pixels
+from vision_core.data.names import in_order
 
 
 class FileNote(workspace.Frozen):
@@ -38,7 +39,7 @@ class Survey:
     @property
     def classes(self) -> tuple[str, ...]:
         found = {item.label for item in self.items}
-        return tuple(name for name in self.class_order or sorted(found) if name in found)
+        return tuple(name for name in self.class_order or in_order(found) if name in found)
 
     def skip(self, file: str, reason: str) -> None:
         self.skipped.append(FileNote(file=file, reason=reason))

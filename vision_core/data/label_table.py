@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from vision_core.data.dataset import UNASSIGNED
 from vision_core.data.layout import Place, Places, part_named
-from vision_core.data.limits import MAX_TABLE_BYTES
+from vision_core.data.limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS, MAX_TABLE_ROWS
 from vision_core.data.names import plain
 from vision_core.data.pictures import SUFFIXES as PICTURE_SUFFIXES
 from vision_core.data.sources import Entry
@@ -38,17 +38,33 @@ class Finder:
 
     def __init__(self, pictures: list[Entry]) -> None:
         self.by_stem = defaultdict(list)
+        self.by_folder: dict[tuple[str, ...], dict[str, list[Entry]]] = {}
         for entry in pictures:
             self.by_stem[_stem(plain(entry.path[-1]))].append(entry)
 
     def __call__(self, cell: str) -> list[Entry]:
         *folders, name = cell.replace("\\", "/").split("/")
         found = self.by_stem.get(_stem(name), [])
+        # Frames of a thousand videos can share one name, and are not all compared with every row.
+        key: tuple[str, ...] = (_stem(name),)
+        for folder in map(str.casefold, reversed(folders)):
+            if len(found) < 2 or not (closer := self._split(key, found).get(folder)):
+                break
+            found, key = closer, (*key, folder)
         if len(found) > 1:
             likeness = {entry: _likeness(entry, folders, name) for entry in found}
             best = max(likeness.values())
             found = [entry for entry in found if likeness[entry] == best]
         return found
+
+    def _split(self, key: tuple[str, ...], found: list[Entry]) -> dict[str, list[Entry]]:
+        """The pictures whose path ends as `key` does, by the next folder up."""
+        if key not in self.by_folder:
+            self.by_folder[key] = defaultdict(list)
+            for entry in found:
+                if len(entry.path) > len(key):
+                    self.by_folder[key][entry.path[-1 - len(key)].casefold()].append(entry)
+        return self.by_folder[key]
 
 
 def read_table(table: Entry, find: Finder, encoding: str) -> Table:
@@ -158,20 +174,32 @@ def _text(table: Entry, encoding: str) -> str:
         raise VisionLabError(advice) from None
     if "\0" in text:
         raise VisionLabError(advice)
+    _require_modest(table, max(map(text.count, "\r\n")), max(map(text.count, DELIMITERS)))
     return text
 
 
 def _rows(table: Entry, text: str, delimiter: str, *, strict: bool) -> list[Row]:
     """`strict` refuses a cell that runs over several rows, which is what a missing quote leaves."""
     rows: list[Row] = []
+    width, runaway = 0, re.compile(f"[\r\n][^\r\n]*{re.escape(delimiter)}")
     try:
         for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True):
-            if strict and any(re.search(f"[\r\n].*{re.escape(delimiter)}", cell) for cell in row):
+            # Short rows will be filled up to the widest.
+            width = max(width, len(row))
+            _require_modest(table, len(rows), (len(rows) + 1) * width)
+            if strict and any(map(runaway.search, row)):
                 raise csv.Error("a quote is not closed")
             rows.append([plain(cell) for cell in row])
     except csv.Error as error:
         raise VisionLabError(f"Row {len(rows) + 1} of {table.name} cannot be read: {error}.") from None
     return rows
+
+
+def _require_modest(table: Entry, rows: int, cells: int) -> None:
+    if rows > MAX_TABLE_ROWS or cells > MAX_TABLE_CELLS:
+        raise VisionLabError(
+            f"A table can have {MAX_TABLE_ROWS:,} rows and {MAX_TABLE_CELLS:,} cells, and {table.name} has more."
+        )
 
 
 def _stem(name: str) -> str:

@@ -7,7 +7,10 @@ MAX_CLASSES = 1_000
 MAX_PIXELS = 150_000_000
 MAX_FILE_BYTES = 2**30
 MAX_TABLE_BYTES = 64 * 2**20
+MAX_TABLE_ROWS, MAX_TABLE_CELLS = 2_000_000, 20_000_000
+MAX_FILES = 2 * MAX_PICTURES  # each picture may have a text file beside it
 MAX_NAME_LENGTH = 80
+MAX_LABEL_LENGTH = 255  # of a class that comes with the files, so that any folder's name fits
 
 
 def require_picture_count(count: int) -> None:

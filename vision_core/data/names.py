@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import SupportsFloat, SupportsInt
 from urllib.parse import quote_from_bytes, unquote
 
@@ -11,6 +11,7 @@ from vision_core.data.limits import MAX_NAME_LENGTH
 from vision_core.errors import VisionLabError
 
 ESCAPED_BYTE = re.compile("%[89A-F][0-9A-F]")
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def plain(text: str) -> str:
@@ -18,8 +19,18 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text.encode(errors="replace").decode()).split())
 
 
+def in_order(names: Iterable[str]) -> list[str]:
+    """Whole numbers by size, and then the rest by their letters."""
+
+    def place(name: str) -> tuple[bool, int, str, str]:
+        digits = name.lstrip("0") if name.isdecimal() else ""
+        return not name.isdecimal(), len(digits), digits, name
+
+    return sorted(names, key=place)
+
+
 def tidy_name(name: str, *, needed_by: str = "") -> str:
-    name = plain(name)
+    name = plain(CONTROL.sub(" ", name))
     if len(name) > MAX_NAME_LENGTH:
         raise VisionLabError(f"A name can have at most {MAX_NAME_LENGTH} characters; got {len(name)}.")
     if needed_by and not name:

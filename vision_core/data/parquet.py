@@ -11,7 +11,7 @@ from vision_core.data import limits
 from vision_core.data.dataset import UNASSIGNED
 from vision_core.data.items import Item, Survey
 from vision_core.data.layout import part_named
-from vision_core.data.names import plain
+from vision_core.data.names import in_order, plain
 from vision_core.data.pictures import SUFFIXES, UnreadableError
 from vision_core.data.sources import Entry
 from vision_core.errors import VisionLabError
@@ -44,9 +44,7 @@ def survey_parquet(entries: list[Entry], survey: Survey) -> bool:
             raise VisionLabError(f"{entry.name} is damaged or cut off. Fetch it again.") from error
     if not survey.items:
         raise VisionLabError("None of the pictures in these Parquet files has a label.")
-    unnamed = sorted(
-        {item.label for item in survey.items}, key=lambda label: label.zfill(20) if label.isdigit() else label
-    )
+    unnamed = in_order({item.label for item in survey.items})
     survey.class_order = tuple(dict.fromkeys([*survey.class_order, *unnamed]))
     survey.never_mirror = all(len(name) == 1 for name in survey.classes)  # digits or letters
     survey.notes.append("Read from Parquet files.")

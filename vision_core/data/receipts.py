@@ -18,7 +18,8 @@ def latest_receipt(dataset: Dataset) -> Receipt | None:
 def file_names(dataset: Dataset, indices: Indices) -> list[str]:
     places = [divmod(picture, CHUNK) for picture in dataset.ids[indices].tolist()]
     receipts = {chunk: _receipt(dataset.folder, chunk) for chunk in {chunk for chunk, _ in places}}
-    return [receipt.files[place] if (receipt := receipts[chunk]) else f"picture {place + 1}" for chunk, place in places]
+    files = {chunk: receipt.files if receipt else () for chunk, receipt in receipts.items()}
+    return [files[chunk][place] if place < len(files[chunk]) else f"picture {place + 1}" for chunk, place in places]
 
 
 def summarise_dataset(dataset: Dataset) -> dict[str, Any]:

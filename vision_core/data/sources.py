@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 from vision_core.data import access, limits
 from vision_core.data.names import decode_name
@@ -21,7 +21,11 @@ from vision_core.errors import VisionLabError
 
 JUNK = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "__pycache__", "$recycle.bin"}
 ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
-ARCHIVE_ERRORS = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
+ARCHIVE_ERRORS = (
+    *(OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+    *(ValueError, OverflowError, LookupError, RuntimeError),  # a header that is nonsense, or a link that leads nowhere
+)
+MOST_HEADER_BYTES = 2**24
 ZIP_ENCRYPTED, ZIP_UTF8 = 0x1, 0x800
 UNUSUAL_ARCHIVE = "open this kind of archive. Bring an ordinary zip, or the pictures themselves"
 
@@ -49,17 +53,24 @@ class Entry:
             raise UnreadableError("not open to you for reading") from None
         except NotImplementedError:
             raise UnreadableError("packed in an unusual way; unpack the archive first") from None
-        except (
-            *ARCHIVE_ERRORS,
-            KeyError,
-            RecursionError,
-        ) as error:  # the last two: a link that leads nowhere
+        except ARCHIVE_ERRORS as error:
             raise UnreadableError("damaged or cut off") from error
 
     def read(self) -> bytes:
         with self.open() as file:
             # A link in a tar has no size of its own.
             return file.read(self.size or limits.MAX_FILE_BYTES // 16)
+
+
+class _Member(tarfile.TarInfo):
+    """tarfile reads a member's long name into memory, however long it claims to be."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        member = super().frombuf(buf, encoding, errors)
+        if not member.isfile() and member.size > MOST_HEADER_BYTES:
+            raise tarfile.ReadError
+        return member
 
 
 def entries_at(path: Path, encoding: str, stack: ExitStack) -> list[Entry]:
@@ -122,8 +133,11 @@ def _kept(entries: Iterable[Entry]) -> list[Entry]:
     for entry in entries:
         if entry.path and not any(map(_is_junk, entry.path)):
             kept.append(entry)
-            # Twice the limit, because each picture may have a text file beside it.
-            limits.require_picture_count(len(kept) // 2)
+            if len(kept) > limits.MAX_FILES:
+                raise VisionLabError(
+                    f"A folder or archive can hold {limits.MAX_FILES:,} files, and a dataset "
+                    f"{limits.MAX_PICTURES:,} pictures. This has more, so bring a part of it."
+                )
     return kept
 
 
@@ -187,13 +201,13 @@ def _unpack(name: str, file: IO[bytes], prefix: tuple[str, ...], encoding: str, 
                     yield Entry(prefix + path, info.file_size, partial(zipped.open, info))
             return
         access.require_host(UNUSUAL_ARCHIVE)
-        tar = stack.enter_context(tarfile.open(fileobj=file, encoding="utf-8"))  # noqa: SIM115
+        tar = stack.enter_context(tarfile.open(fileobj=file, encoding="utf-8", tarinfo=_Member))  # noqa: SIM115
         for member in tar:
             if member.isfile() or member.islnk() or member.issym():
                 raw = member.name.encode("utf-8", "surrogateescape")
                 path = _components(raw, "utf-8" if _is_text(member.name) else encoding)
                 yield Entry(prefix + path, member.size, partial(tar.extractfile, member))
-    except (*ARCHIVE_ERRORS, UnicodeError, NotImplementedError) as error:
+    except ARCHIVE_ERRORS as error:
         raise VisionLabError(
             f"{name} is not a zip or tar archive, or it is cut off. Give a folder of pictures, or an archive of one."
         ) from error

@@ -29,7 +29,7 @@ def survey_source(source: Path | Sequence[Upload], encoding: str = "utf-8", *, a
     try:
         encoding = codecs.lookup(encoding).name
         "".encode(encoding)
-    except LookupError:
+    except (LookupError, ValueError):
         raise VisionLabError(f"encoding should be a name such as cp1252 or shift_jis; got {encoding!r}.") from None
     # File names are never in UTF-16, though a spreadsheet may be.
     of_names = "utf-8" if encoding.startswith("utf") else encoding
@@ -55,6 +55,10 @@ def survey_source(source: Path | Sequence[Upload], encoding: str = "utf-8", *, a
             _survey_files(entries, survey, encoding, table, lone_class)
         limits.require_picture_count(len(survey.items))
         limits.require_class_count(len(survey.classes))
+        if len(longest := max(survey.classes, key=len, default="")) > limits.MAX_LABEL_LENGTH:
+            raise VisionLabError(
+                f"A label can have {limits.MAX_LABEL_LENGTH} characters, and {longest[:30]!r}… has {len(longest):,}."
+            )
     except BaseException:
         survey.close()
         raise

@@ -1,6 +1,5 @@
 """One file that holds a run with its dataset, and opens in another Vision Lab."""
 
-import math
 import shutil
 import zipfile
 from collections.abc import Iterator
@@ -17,11 +16,10 @@ from vision_core.data import access, limits
 from vision_core.data.catalog import STARTERS, open_dataset
 from vision_core.data.classics import CLASSICS, recognise
 from vision_core.data.dataset import (
-    ASIDE,
     CHUNK,
     PARTS,
-    ROW,
     Dataset,
+    blocks,
     dataset_folder,
     latest_version,
     pixels_path,
@@ -40,10 +38,10 @@ from vision_core.models.layers import parameter_counts
 from vision_core.runs.export import Export
 from vision_core.runs.insight import finding_path
 from vision_core.runs.records import ACTIVE, Progress, RunRecord
-from vision_core.runs.run import Run
+from vision_core.runs.run import Run, read_answers
 from vision_core.runs.store import adopt_run, list_runs
+from vision_core.workspace import require
 
-BLOCK = 256
 DATASET_FILES = ("version-1.json", "version-1.npy", "receipt-1.json", "pixels-1.npy")
 # A run that was stopped early has no checkpoint, and the other two can be worked out again.
 OPTIONAL = ("checkpoint.safetensors", "calibration.json", "validation.npy")
@@ -75,7 +73,7 @@ def export_bundle(run: Run, out: Path) -> Export:
                     archive.write(path, name, zipfile.ZIP_STORED if name.endswith("safetensors") else None)
             with archive.open("pixels-1.npy", "w", force_zip64=True) as pixels:
                 write_header(pixels, len(rows), dataset.shape)
-                for block in _blocks(dataset):
+                for block in _pictures(dataset):
                     pixels.write(block.tobytes())
     return Export(out)
 
@@ -121,7 +119,7 @@ def _run_files(run: Run, step: int) -> dict[str, Path]:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (*ARCHIVE_ERRORS, DamagedError, KeyError, ValueError, RuntimeError) as error:
+    except (*ARCHIVE_ERRORS, DamagedError) as error:
         if workspace.is_disk_full(error) or isinstance(error, TooNewError):
             raise
         raise VisionLabError("That is not a run that Vision Lab exported, or it is damaged or cut off.") from error
@@ -135,20 +133,18 @@ def _unpack(file: Path | IO[bytes], folder: Path) -> None:
         members = [archive.getinfo(name) for name in names if name in archive.namelist()]
         require_disk(sum(member.file_size for member in members), folder)
         for member in members:
-            _require(member.file_size <= MAX_RECORD_BYTES or not member.filename.endswith(("json", "version-1.npy")))
+            require(member.file_size <= MAX_RECORD_BYTES or not member.filename.endswith(("json", "version-1.npy")))
             archive.extract(member, folder / "dataset" if member.filename in DATASET_FILES else folder)
 
 
 def _check_dataset(dataset: Dataset) -> None:
     rows, pixels = dataset.rows, workspace.read_array(pixels_path(dataset.folder, 1), mapped=True)
-    _require(rows.dtype == ROW and rows.ndim == 1 and pixels.dtype == np.uint8)
     limits.require_picture_count(len(rows))
     limits.require_class_count(len(dataset.classes))
     receipt = workspace.read_record(receipt_path(dataset.folder, 1), Receipt)
-    _require(pixels.shape == (len(rows), *dataset.shape) and len(receipt.files) == len(rows))
-    _require(np.array_equal(dataset.ids, CHUNK + np.arange(len(rows))) and rows["part"].max() <= ASIDE)
-    _require(np.array_equal(np.unique(dataset.labels), np.arange(len(set(dataset.classes)))))
-    _require(rows["group"].min() >= 0 and rows["group"].max() < 100 * limits.MAX_PICTURES)
+    require((pixels.dtype, pixels.shape) == (np.uint8, (len(rows), *dataset.shape)) and len(receipt.files) == len(rows))
+    require(np.array_equal(dataset.ids, CHUNK + np.arange(len(rows))))
+    require(np.array_equal(np.unique(dataset.labels), np.arange(len(dataset.classes))))
 
 
 def _check_run(record: RunRecord, dataset: Dataset, folder: Path) -> None:
@@ -156,26 +152,21 @@ def _check_run(record: RunRecord, dataset: Dataset, folder: Path) -> None:
     if not (plan and record.outcome and record.status not in ACTIVE):
         raise ValueError
     blueprint = plan.blueprint
-    _require((blueprint.classes, blueprint.preprocessing.frame) == (dataset.classes, dataset.info.frame))
+    require((blueprint.classes, blueprint.preprocessing.frame) == (dataset.classes, dataset.info.frame))
     seen = dataset.with_train_share(record.recipe.train_share, record.recipe.seed)
     counts = [len(seen.indices(part)) for part in PARTS]
-    _require(counts == [plan.train_pictures, plan.validation_pictures, plan.test_pictures] and min(counts) > 0)
-    _require(len(workspace.read_record(folder / "progress.json", Progress).checks) > 0)
-    _require(workspace.read_array(folder / "test.npy", mapped=True).shape == (counts[-1], len(dataset.classes)))
-    if (folder / "validation.npy").exists():
-        guesses = workspace.read_array(folder / "validation.npy", mapped=True)
-        _require(guesses.shape == (counts[1],) and np.isin(guesses, range(len(dataset.classes))).all())
+    require(counts == [plan.train_pictures, plan.validation_pictures, plan.test_pictures] and min(counts) > 0)
+    require(len(workspace.read_record(folder / "progress.json", Progress).checks) > 0)
+    read_answers(folder / "test.npy", seen)
     with workspace.reading(model), safe_open(model, "numpy") as tensors:
-        _require(workspace.parse_record(tensors.metadata()["vision-lab"], Blueprint) == blueprint)
-        stored = sum(math.prod(tensors.get_slice(name).get_shape()) for name in tensors.keys())  # noqa: SIM118
+        require(workspace.parse_record(tensors.metadata()["vision-lab"], Blueprint) == blueprint)
+        stored = 0
+        for weights in map(tensors.get_tensor, tensors.keys()):
+            require(np.isfinite(weights).all())
+            stored += weights.size
     # Or a small file could ask for a network that fills the memory.
-    _require(bool(blueprint.pretrained) or first_fault(blueprint.layers, blueprint.layer_input) is None)
-    _require(sum(parameter_counts(blueprint.layers, blueprint.layer_input)) <= stored)
-
-
-def _require(condition: bool | np.bool_) -> None:
-    if not condition:
-        raise ValueError
+    require(bool(blueprint.pretrained) or first_fault(blueprint.layers, blueprint.layer_input) is None)
+    require(sum(parameter_counts(blueprint.layers, blueprint.layer_input)) <= stored)
 
 
 def _adopt(dataset: Dataset) -> tuple[str, int]:
@@ -200,9 +191,9 @@ def _are_same(ours: Dataset, theirs: Dataset) -> bool:
     return (
         (ours.classes, ours.info.frame) == (theirs.classes, theirs.info.frame)
         and all(np.array_equal(ours.rows[column], theirs.rows[column]) for column in ("label", "part"))
-        and all(map(np.array_equal, _blocks(ours), _blocks(theirs)))
+        and all(map(np.array_equal, _pictures(ours), _pictures(theirs)))
     )
 
 
-def _blocks(dataset: Dataset) -> Iterator[np.ndarray]:
-    return map(dataset.pictures, np.split(dataset.indices(), range(BLOCK, len(dataset.rows), BLOCK)))
+def _pictures(dataset: Dataset) -> Iterator[np.ndarray]:
+    return map(dataset.pictures, blocks(dataset.indices()))

@@ -71,8 +71,9 @@ def export_torch(run: Run, out: Path) -> Export:
     return Export(out, TORCH_EXAMPLE, checked)
 
 
-def require_place(out: Path) -> Path:
+def require_place(out: str | Path) -> Path:
     """Where to write. Asked before the work, so that a slip in the name costs no wait, and no picture."""
+    out = workspace.given_path(out)
     out = out.resolve() if out.is_symlink() else out
     if out.exists() and not out.is_file():
         raise VisionLabError(f"{out} is a folder or a device. Give the name of a file to write.")

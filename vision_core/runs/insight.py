@@ -128,8 +128,18 @@ def finding_path(run: Run, step: int, name: Finding) -> Path:
 
 def kept(run: Run, name: Finding) -> NDArray[Any] | None:
     """What has been worked out already. A damaged file counts as absent."""
-    with suppress(DamagedError):
-        return workspace.read_array(finding_path(run, run.outcome().step, name))
+    path, dataset = finding_path(run, run.outcome().step, name), run.dataset()
+    with suppress(DamagedError), workspace.reading(path):
+        found = workspace.read_array(path)
+        if name == "validation":
+            workspace.require(found.dtype.kind == "i" and found.shape == dataset.indices("validation").shape)
+            guesses = found
+        else:
+            workspace.require(found.dtype == (MAP_POINT if name == "map" else SUSPECT) and found.ndim == 1)
+            workspace.require(_are_below(found["picture"], len(dataset.rows)))
+            guesses = found["guess" if name == "map" else "suggestion"]
+        workspace.require(_are_below(guesses, len(dataset.classes)))
+        return found
     return None
 
 
@@ -144,6 +154,10 @@ def _once(run: Run, name: Finding, report: Report, work: Callable[["Viewer"], ND
             found = work(Viewer(run.classifier(), record.plan, run.dataset(), report))
             workspace.write_array(finding_path(run, step, name), found)
         return found
+
+
+def _are_below(indices: Indices, end: int) -> np.bool_:
+    return ((indices >= 0) & (indices < end)).all()
 
 
 def _outside_test(dataset: Dataset) -> Indices:

@@ -1,13 +1,15 @@
 """What a run's folder says about it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from vision_core.activity import Activity
 from vision_core.training.events import Check, Tick
 from vision_core.training.plan import Plan
 from vision_core.training.recipe import Recipe
-from vision_core.workspace import Frozen, Stored
+from vision_core.workspace import Frozen, Stored, require
 
 Status = Literal["queued", "running", "finished", "stopped", "interrupted", "failed"]
 ACTIVE: tuple[Status, ...] = ("queued", "running")
@@ -55,6 +57,11 @@ class RunRecord(Stored):
     started: datetime | None = None  # when it was last taken from the queue
     time_cap: float | None = None  # the most seconds of each turn that it gets
     capped: bool = False  # the cap stopped its last turn
+
+    @model_validator(mode="after")
+    def _outcome_has_a_plan(self) -> Self:
+        require(self.plan is not None or self.outcome is None)
+        return self
 
     @property
     def recoverable(self) -> bool:

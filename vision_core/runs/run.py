@@ -8,7 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from filelock import BaseFileLock, Timeout
+from numpy.typing import NDArray
 
 from vision_core import workspace
 from vision_core.analysis.scores import Scores
@@ -30,6 +32,15 @@ RESERVE_BYTES = 128 * 1024
 
 def runs_folder() -> Path:
     return workspace.home() / "runs"
+
+
+def read_answers(path: Path, dataset: Dataset) -> NDArray[np.float32]:
+    """A probability for each test picture and class."""
+    with workspace.reading(path):
+        answers = workspace.read_array(path)
+        shape = len(dataset.indices("test")), len(dataset.classes)
+        workspace.require(answers.dtype.kind == "f" and answers.shape == shape and np.isfinite(answers).all())
+    return answers
 
 
 @dataclass(frozen=True)
@@ -94,7 +105,7 @@ class Run:
         """The chosen checkpoint's answers on the test pictures. Calibration changes only their confidence."""
         dataset, step = self.dataset(), self.outcome().step
         test = dataset.indices("test")
-        probabilities = workspace.read_array(self.test_path(step))
+        probabilities = read_answers(self.test_path(step), dataset)
         if calibrated:
             # The scores outlast a model that can no longer be loaded.
             with suppress(VisionLabError):

@@ -8,14 +8,12 @@ from typing import Any, get_args
 import numpy as np
 
 from vision_core import workspace
-from vision_core.data.dataset import PARTS
+from vision_core.data.dataset import PARTS, blocks
 from vision_core.errors import VisionLabError
 from vision_core.models.layer_code import Style, network_code
 from vision_core.runs.run import Run
 from vision_core.training import tuning
 from vision_core.training.plan import Plan
-
-RESIZE_BLOCK = 256
 
 
 def script_name(run: Run) -> str:
@@ -66,8 +64,7 @@ def script_pictures(run: Run) -> bytes:
     arrays: dict[str, Any] = {}
     for part in PARTS:
         indices = dataset.showcase(part)
-        blocks = np.split(indices, range(RESIZE_BLOCK, len(indices), RESIZE_BLOCK))
-        arrays[f"{part}_pictures"] = np.concatenate([size.resize(dataset.pictures(block)) for block in blocks])
+        arrays[f"{part}_pictures"] = np.concatenate([size.resize(dataset.pictures(block)) for block in blocks(indices)])
         arrays[f"{part}_labels"] = dataset.labels[indices]
     np.savez(content := io.BytesIO(), **arrays)
     return content.getvalue()
@@ -75,7 +72,7 @@ def script_pictures(run: Run) -> bytes:
 
 def write_script(run: Run, folder: str | Path, style: Style = "subclass") -> Path:
     """The script and its pictures, in `folder`. A script that is there and differs, edited perhaps, is kept."""
-    script, path = training_script(run, style).encode(), Path(folder).expanduser() / script_name(run)
+    script, path = training_script(run, style).encode(), workspace.given_path(folder) / script_name(run)
     if path.parent.is_file():
         raise VisionLabError(f"{path.parent} is a file. Give a folder to write to.")
     if path.exists() and path.read_bytes() != script:

@@ -109,7 +109,8 @@ def sweep_recipes(vary: Mapping[str, Sequence[Any]], repeats: int, settings: Map
     if "seed" in vary and repeats > 1:
         raise VisionLabError("Repeats already change the seed. Vary seed or give repeats, not both.")
     if (size := repeats * math.prod(map(len, vary.values()))) > MAX_RUNS:
-        raise VisionLabError(f"A sweep can have {MAX_RUNS} runs; this has {size:,}. Try fewer values or repeats.")
+        amount = f"{size:,}" if size < 10**12 else "far more"
+        raise VisionLabError(f"A sweep can have {MAX_RUNS} runs; this has {amount}. Try fewer values or repeats.")
     recipes: list[Recipe] = []
     for values in product(*vary.values()):
         chosen = {
