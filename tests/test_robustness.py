@@ -212,6 +212,11 @@ def test_frames_that_share_a_name_are_not_compared_with_every_row(bring, monkeyp
     assert len(compared) <= len(files)
 
 
+def test_a_column_of_parts_with_a_slip_in_it_is_not_dropped_in_silence(bring):
+    dataset = bring(PICTURES | {"l.csv": "file,label,split\n0.png,a,train\n1.png,b,tset\n"})
+    assert "'split' was not used, because 'tset' is not" in vision_core.summarise_dataset(dataset)["notes"][0]
+
+
 def test_numbered_classes_are_in_order_of_size(bring):
     assert bring(class_files(["10", "b", "2", "007", "A"], 1)).classes == ("2", "007", "10", "A", "b")
 

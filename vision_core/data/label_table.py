@@ -19,6 +19,7 @@ SUFFIXES = (".csv", ".tsv")
 DELIMITERS = ",;\t|"
 LABEL_TITLE = re.compile(r"(labels?|class(es)?|category|target)([_ ]?names?)?", re.IGNORECASE)
 FILE_TITLE = re.compile(r"(file|image|img|photo|picture|path)\w*( \w+)?", re.IGNORECASE)
+PART_TITLE = re.compile(r"split|part|(sub)?set|usage", re.IGNORECASE)
 TRIAL_ROWS = 200
 
 Row = list[str]
@@ -75,6 +76,10 @@ def read_table(table: Entry, find: Finder, encoding: str) -> Table:
     label_column = _label_column(table, header, body, {file_column, part_column})
 
     columns = f"files in {_title(header, file_column)}, labels in {_title(header, label_column)}"
+    for column, title in enumerate(header):
+        if part_column is None and column != label_column and PART_TITLE.fullmatch(title):
+            odd = next((row[column] for row in body if row[column] and part_named(row[column]) is None), "")
+            columns += f"; {title!r} was not used, because {odd[:30]!r} is not train, val or test" if odd else ""
     result = Table(bool(LABEL_TITLE.fullmatch(header[label_column])), columns)
     table_part = part_named(PurePosixPath(table.name).stem.removesuffix("_labels"))
     for row in body:
