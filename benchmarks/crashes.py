@@ -302,6 +302,10 @@ def main() -> None:
         lab = Lab(Path(folder), stack)
         lab.losses()
         for what, prepare, kills in (
+            ("training, worker", partial(lab.train_by_worker, slice(1, None)), 3),
+            ("training, server", partial(lab.train_by_worker, slice(1)), 2),
+            ("training, server and worker", partial(lab.train_by_worker, slice(None)), 3),
+            ("training, command", lab.train_by_command, 2),
             ("import, server", lab.import_by_server, 4),
             ("import, command", lab.import_by_command, 6),
             ("add pictures, command", lab.add_by_command, 5),
@@ -310,20 +314,18 @@ def main() -> None:
             ("export, server", lab.export_by_server, 3),
             ("export a bundle, command", partial(lab.export_by_command, "bundle"), 8),
             ("export a model, command", partial(lab.export_by_command, "torch"), 2),
-            ("training, worker", partial(lab.train_by_worker, slice(1, None)), 3),
-            ("training, server", partial(lab.train_by_worker, slice(1)), 2),
-            ("training, server and worker", partial(lab.train_by_worker, slice(None)), 3),
-            ("training, command", lab.train_by_command, 2),
         ):
             report[what] = batter(lab, prepare, kills, chance)
             print(f"{what:<28}", json.dumps(report[what]), flush=True)
-        # The next use clears up.
+        # The next use clears up: of the scratch folder, and of each dataset.
+        for name in vision_core.dataset_names():
+            vision_core.rename_classes(name, {})
         vision_core.export(lab.run.id, "bundle", lab.folder / "export.visionlab")
         left = [path.name for path in lab.leftovers()]
     kills, lost = (sum(tally[key] for tally in report.values()) for key in ("kills", "lost"))
     print(f"{kills} kills, {lost} lost. Left over after the next use: {', '.join(left) or 'nothing'}.")
-    if lost or kills < 50:
-        raise SystemExit("Something was lost, or too few kills landed.")
+    if lost or left or kills < 50:
+        raise SystemExit("Something was lost or left over, or too few kills landed.")
 
 
 if __name__ == "__main__":

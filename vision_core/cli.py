@@ -1,7 +1,11 @@
 """The `vision-lab` command."""
 
-import codecs
+# ruff: noqa: E402
 import gc
+
+gc.freeze()  # or the imports below set off a collection that walks through all that the package has imported
+
+import codecs
 import inspect
 import json
 import math

@@ -113,7 +113,7 @@ def read_array(path: Path, *, mapped: bool = False) -> NDArray[Any]:
     with reading(path):
         # Mapping takes no pickle, and believes no header that promises more than the file holds.
         array: NDArray[Any] = np.lib.format.open_memmap(path, "r")
-        return array if mapped else np.array(array)
+        return array if mapped else np.load(path, allow_pickle=False)
 
 
 @contextmanager
