@@ -129,7 +129,7 @@ class Dataset:
         # Mapped anew each time, so that a pass over a large dataset does not pile up in memory.
         with workspace.reading(path := pixels_path(self.folder, chunk)):
             pixels = workspace.read_array(path, mapped=True)
-            workspace.require((pixels.dtype, pixels.shape[1:]) == (np.uint8, self.shape) and last_place < len(pixels))
+            workspace.require(pixels.dtype == np.uint8 and pixels.shape[1:] == self.shape and last_place < len(pixels))
         return pixels
 
     def _turns(self, indices: Indices) -> tuple[Indices, Indices]:

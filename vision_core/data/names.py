@@ -20,11 +20,11 @@ def plain(text: str) -> str:
 
 
 def in_order(names: Iterable[str]) -> list[str]:
-    """Whole numbers by size, and then the rest by their letters."""
+    """By their letters, but whole numbers by size."""
 
-    def place(name: str) -> tuple[bool, int, str, str]:
-        digits = name.lstrip("0") if name.isdecimal() else ""
-        return not name.isdecimal(), len(digits), digits, name
+    def place(name: str) -> tuple[str, int, str, str]:
+        digits = name.lstrip("0")
+        return ("0", len(digits), digits, name) if name.isdecimal() else (name, 0, "", "")
 
     return sorted(names, key=place)
 

@@ -142,7 +142,9 @@ def _check_dataset(dataset: Dataset) -> None:
     limits.require_picture_count(len(rows))
     limits.require_class_count(len(dataset.classes))
     receipt = workspace.read_record(receipt_path(dataset.folder, 1), Receipt)
-    require((pixels.dtype, pixels.shape) == (np.uint8, (len(rows), *dataset.shape)) and len(receipt.files) == len(rows))
+    require(
+        pixels.dtype == np.uint8 and pixels.shape == (len(rows), *dataset.shape) and len(receipt.files) == len(rows)
+    )
     require(np.array_equal(dataset.ids, CHUNK + np.arange(len(rows))))
     require(np.array_equal(np.unique(dataset.labels), np.arange(len(dataset.classes))))
 
