@@ -252,3 +252,18 @@ def test_five_hundred_classes_train():
 def test_a_last_batch_of_one_trains(small):
     one_short = len(open_dataset(small).indices("train")) - 1
     assert vision_core.train(small, epochs=8, batch_size=one_short).scores().accuracy > 0.5
+
+
+def test_the_stored_validation_score_is_what_the_saved_model_gives(small):
+    run = vision_core.train(small, epochs=1)
+    dataset, validation = run.dataset(), run.dataset().indices("validation")
+    guesses = run.classifier().probabilities(dataset.pictures(validation)).argmax(1)
+    assert run.outcome().validation_accuracy == np.mean(guesses == dataset.labels[validation])
+
+
+def test_a_model_file_with_a_renamed_tensor_is_called_damaged(small):
+    run = vision_core.train(small, epochs=1)
+    path = run.model_path(run.outcome().step)
+    path.write_bytes(path.read_bytes().replace(b"layers.0.weight", b"layers.0.wright"))
+    with pytest.raises(VisionLabError, match="do not fit the layers"):
+        run.classifier()

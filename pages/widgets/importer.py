@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -24,6 +23,7 @@ from vision_core.data.names import counted, some_of
 from vision_core.data.preview import fit_previews, suggest_name
 from vision_core.data.survey import survey_source
 from vision_core.figures.style import shortened
+from vision_core.workspace import given_path
 
 FILES, FOLDER, PATH, CAMERA = WAYS = (
     "Zip or files",
@@ -149,7 +149,7 @@ def _choose_source(
         return (
             path and (path, encoding),
             [],
-            lambda: survey_source(Path(path).expanduser(), encoding, adding=bool(target)),
+            lambda: survey_source(given_path(path), encoding, adding=bool(target)),
         )
 
     if way == FOLDER:

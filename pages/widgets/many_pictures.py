@@ -5,7 +5,6 @@ import zlib
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 import streamlit as st
@@ -17,6 +16,7 @@ from vision_core.activity import Activity, Pace
 from vision_core.data.names import counted, some_of
 from vision_core.data.sources import Entry, entries_at, entries_of
 from vision_core.runs.answers import CSV_ENCODING, AnswerSheet
+from vision_core.workspace import given_path
 
 FILES, FOLDER, PATH = WAYS = ("Zip or files", "Upload a folder", "Folder on this computer")
 MOST_ROWS = 5000
@@ -52,7 +52,7 @@ def many_pictures_card(run: Run) -> None:
             st.session_state.pop("classified", None)
             with text.explained(), ExitStack() as archives:
                 if path:
-                    entries = entries_at(Path(path).expanduser(), "utf-8", archives)
+                    entries = entries_at(given_path(path), "utf-8", archives)
                 elif files:
                     entries = entries_of([(file.name, file) for file in files], "utf-8", archives)
                 else:

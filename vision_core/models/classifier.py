@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from vision_core.data.dataset import Pixels
 from vision_core.data.pictures import UnreadableError
-from vision_core.errors import VisionLabError
+from vision_core.errors import DamagedError, VisionLabError
 from vision_core.models.blueprint import Blueprint
 from vision_core.models.calibration import tempered
 from vision_core.models.encoder import FrozenEncoder
@@ -33,7 +33,10 @@ class Classifier:
     @classmethod
     def load(cls, path: Path) -> Self:
         weights, blueprint = read_tensors(path, Blueprint)
-        return cls(blueprint, weights)
+        try:
+            return cls(blueprint, weights)
+        except RuntimeError as error:
+            raise DamagedError(f"The weights in {path.name} do not fit the layers that it describes.") from error
 
     def save(self, path: Path) -> None:
         write_tensors(path, self.network.state_dict(), self.blueprint)

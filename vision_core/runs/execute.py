@@ -122,18 +122,20 @@ def _conclude(run: Run, turn: Turn, learner: Learner, dataset: Dataset, clock: C
     classifier = learner.best_classifier()
     test = dataset.indices("test")
     scores = Scores(dataset.classes, test, dataset.labels[test], classifier.answer(learner.inputs.test))
+    seconds = clock()
+    # In full precision, as the model will answer from now on.
+    validation = classifier.network.score(learner.inputs.validation[0]).cpu().numpy()
     outcome = Outcome(
         step=best.step,
-        seconds=clock(),
+        seconds=seconds,
         parameters=learner.parameters,
-        validation_accuracy=best.validation_accuracy,
+        validation_accuracy=float((validation.argmax(1) == dataset.labels[dataset.indices("validation")]).mean()),
         test_accuracy=scores.accuracy,
     )
     run.familiarity_path(best.step).unlink(missing_ok=True)
     classifier.save(run.model_path(best.step))
     workspace.write_array(run.test_path(best.step), scores.probabilities)
     # Here, so that Results never has to load the model. Like the saving, it follows the test score.
-    validation = classifier.network.score(learner.inputs.validation[0]).cpu().numpy()
     # A page in another process may be working out these same two for a run that is trained further.
     with workspace.lock(f"{run.id}-calibrate"):
         workspace.write_record(run.calibration_path(best.step), calibrate(classifier, plan, dataset, validation))
@@ -170,7 +172,7 @@ def _explain(error: Exception) -> Failure:
             next_step="Free some space, for instance by deleting old runs, then resume this one.",
         )
     if isinstance(error, WeightsError):
-        advice = "Then resume this run, or train from scratch (--recipe scratch), which needs no download."
+        advice = "Then resume this run, or train from scratch (the scratch recipe), which needs no download."
         return Failure(cause="weights", message=str(error), next_step=advice)
     if isinstance(error, DamagedError):
         return Failure(cause="damaged", message=str(error), next_step="Train a new model.")

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from vision_core.activity import Report
-from vision_core.data.dataset import PARTS, Dataset, Indices, Part
+from vision_core.data.dataset import PARTS, Dataset, Indices, Part, blocks
 from vision_core.models.backbones import fetch_weights
 from vision_core.models.blueprint import Blueprint
 from vision_core.models.classifier import Classifier
@@ -18,9 +18,6 @@ from vision_core.training.feature_cache import FeatureCache, feature_needs, prec
 from vision_core.training.memory import require_memory
 from vision_core.training.plan import Plan
 from vision_core.training.tuning import FIT_PICTURES
-
-RESIZE_BLOCK = 256
-CACHE_BLOCK = 256
 
 Labelled = tuple[Tensor, Tensor]
 
@@ -72,12 +69,12 @@ def trial_inputs(plan: Plan, dataset: Dataset) -> Inputs:
 def inputs_at(classifier: Classifier, plan: Plan, dataset: Dataset, indices: Indices) -> Tensor:
     """Some of a run's pictures as its network takes them. A frozen backbone looks only at those it has not seen."""
     if not plan.blueprint.frozen_backbone:
-        return torch.cat([classifier.inputs(dataset.pictures(block)) for block in _blocks(indices, RESIZE_BLOCK)])
+        return torch.cat([classifier.inputs(dataset.pictures(block)) for block in blocks(indices)])
     features = np.full((len(indices), *plan.blueprint.layer_input), np.nan, np.float32)
     for precision in dict.fromkeys(("float32", plan.hardware.precision)):
         if (missing := np.isnan(features[:, 0])).any():
             features[missing] = FeatureCache(dataset, plan.blueprint, precision).read(dataset.ids[indices[missing]])
-    for block in _blocks(np.flatnonzero(np.isnan(features[:, 0])), CACHE_BLOCK):
+    for block in filter(len, blocks(np.flatnonzero(np.isnan(features[:, 0])))):
         features[block] = classifier.inputs(dataset.pictures(indices[block])).cpu().numpy()
     return torch.from_numpy(features)
 
@@ -90,9 +87,8 @@ def _pictures(blueprint: Blueprint, dataset: Dataset, report: Report) -> list[np
         return [dataset.pictures(indices) for indices in parts]
     indices = np.concatenate(parts)
     resized = np.empty((len(indices), size.height, size.width, size.frame.channels), np.uint8)
-    for start in range(0, len(indices), RESIZE_BLOCK):
-        report("Preparing the pictures", start, len(indices))
-        block = slice(start, start + RESIZE_BLOCK)
+    for block in blocks(np.arange(len(indices))):
+        report("Preparing the pictures", int(block[0]), len(indices))
         resized[block] = size.resize(dataset.pictures(indices[block]))
     return np.split(resized, np.cumsum([len(part) for part in parts[:-1]]))
 
@@ -105,9 +101,9 @@ def _features(plan: Plan, dataset: Dataset, report: Report) -> list[np.ndarray]:
     for precision, indices in needs.items():
         fetch_weights(backbone, report)
         encode = FrozenEncoder(backbone, size, plan.hardware.device, precision)
-        for block in _blocks(indices, CACHE_BLOCK):
+        for block in blocks(indices):
             features = []
-            for batch in _blocks(block, FEATURE_BATCH):
+            for batch in blocks(block, FEATURE_BATCH):
                 report(f"{backbone.title} is looking at each picture, once", done, total)
                 features.append(encode(dataset.pictures(batch)).cpu())
                 done += len(batch)
@@ -116,7 +112,3 @@ def _features(plan: Plan, dataset: Dataset, report: Report) -> list[np.ndarray]:
         FeatureCache(dataset, plan.blueprint, precision).read(dataset.ids[dataset.indices(part)])
         for part, precision in precisions(plan.hardware.precision).items()
     ]
-
-
-def _blocks(indices: Indices, size: int) -> list[Indices]:
-    return [indices[start : start + size] for start in range(0, len(indices), size)]
