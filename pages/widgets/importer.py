@@ -184,7 +184,7 @@ def _encoding() -> str:
 def _describe(found: Found, target: Dataset | None) -> Fit:
     survey = found.survey
     counts = counted(len(survey.items), "picture"), counted(len(survey.classes), "class")
-    text.say("<b>{}</b> in <b>{}</b>: {}.", *counts, some_of(list(map(shortened, survey.classes)), 10), look="lead")
+    text.say("<b>{}</b> in <b>{}</b>: {}.", *counts, some_of(shortened(survey.classes), 10), look="lead")
     if survey.skipped:
         first = survey.skipped[0]
         text.say(
