@@ -15,6 +15,7 @@ from vision_core.data.dataset import Dataset, Indices, Pixels
 from vision_core.data.edits import correct_labels
 from vision_core.data.names import how_sure
 from vision_core.figures.inline import data_address, is_small
+from vision_core.figures.style import shortened
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ def _tile(picture: Pixels, caption: Caption, file: str = "", *, crisp: bool = Fa
     verdict, note, alt = "plain", caption.note, caption.alt or caption.label or "A picture"
     if caption.guess is not None:
         verdict, mark = ("right", "✓") if caption.guess == caption.label else ("wrong", "✗")
-        note = f"{mark} {caption.guess}" + (
+        # Shortened, or a long name would push the confidence out of the tile.
+        note = f"{mark} {shortened([caption.label, caption.guess])[1]}" + (
             "" if caption.confidence is None else f" {how_sure(caption.confidence).replace('over ', '>')}"
         )
         alt += f", which the model calls {caption.guess}"
