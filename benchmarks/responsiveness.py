@@ -22,12 +22,13 @@ from tests.dashboard import SCORED, Dashboard, launch_chromium, visit, wait_unti
 from vision_core import Run
 from vision_core.data.dataset import DatasetInfo, save_dataset
 from vision_core.data.pictures import as_image
-from vision_core.runs.records import ACTIVE
-from vision_core.runs.store import draft_run, queue_run
+from vision_core.runs.records import ACTIVE, RunRecord
+from vision_core.runs.store import draft_repeat, draft_run, queue_run
 from vision_core.training.recipe import Recipe
 
 WORKSPACES = {"small": (10, 100, 2), "large": (1000, 200_000, 500)}  # runs, pictures, classes
 TRIES = 3
+PAIRS = 9
 # A control on each page, by its role and name. Each is pressed in turn.
 CLICKS = {
     "Data": [("radio", "Validation"), ("radio", "Training")],
@@ -130,15 +131,22 @@ def server_costs() -> None:
         tab = browser.new_page(viewport={"width": 1440, "height": 1000})
         tab.goto(dashboard.url)
         _settle()
-        # About as long as the ten seconds that a run takes unless told otherwise.
-        recipe = Recipe(epochs=25)
-        pairs = [(_watched(tab, recipe), _unwatched(tab, recipe)) for _ in range(5)]
+        first = queue_run(draft_run("fashion-starter", Recipe()))
+        _watched(tab, first)
+        # The steps that its ten seconds held, so that each run does the same work.
+        pairs = [
+            (_watched(tab, queue_run(draft_repeat(first))), _unwatched(tab, draft_repeat(first))) for _ in range(PAIRS)
+        ]
         watched, alone = map(statistics.median, zip(*pairs, strict=True))
-        print(f"25 epochs: {watched:.2f} s with the live view, {alone:.2f} s without; {watched / alone:.2f} times")
+        least, *_, most = ratios = sorted(seen / unseen for seen, unseen in pairs)
+        print(
+            f"The first run's steps: {watched:.2f} s with the live view, {alone:.2f} s without; "
+            f"{statistics.median(ratios):.2f} times ({least:.2f} to {most:.2f})"
+        )
 
         memory = []
         for seed in range(50):
-            _watched(tab, Recipe(epochs=2, seed=seed))
+            _watched(tab, queue_run(draft_run("fashion-starter", Recipe(epochs=2, seed=seed))))
             memory.append([round(process.memory_info().rss / 2**20) for process in _processes(dashboard)])
         print("MB in the server and the worker after 10, 30 and 50 runs:", memory[9], memory[29], memory[49])
 
@@ -176,8 +184,7 @@ def _dashboard() -> Dashboard:
     return Dashboard(os.environ["VISION_LAB_HOME"])
 
 
-def _watched(tab: Page, recipe: Recipe) -> float:
-    run = queue_run(draft_run("fashion-starter", recipe))
+def _watched(tab: Page, run: Run) -> float:
     visit(tab, "Train")  # which wakes the worker
     _await_end(run)
     tab.get_by_text(SCORED).wait_for()
@@ -185,9 +192,9 @@ def _watched(tab: Page, recipe: Recipe) -> float:
     return run.outcome().seconds
 
 
-def _unwatched(tab: Page, recipe: Recipe) -> float:
+def _unwatched(tab: Page, draft: RunRecord) -> float:
     """The page wakes the worker for a run ahead of this one, and is left before that ends."""
-    _, run = (queue_run(draft_run("fashion-starter", each)) for each in (Recipe(seconds=4), recipe))
+    _, run = map(queue_run, (draft_run("fashion-starter", Recipe(seconds=4)), draft))
     visit(tab, "Train")
     tab.get_by_text("Watch it learn").wait_for()
     visit(tab, "Data")
