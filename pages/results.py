@@ -54,7 +54,7 @@ def class_table(scores: Scores) -> None:
 
 @st.fragment
 def how_it_learned(progress: Progress, chosen_step: int, *, ended_early: bool) -> None:
-    st.subheader("How it learned", anchor=False)
+    st.header("How it learned", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.markdown(
             "The star marks the model that was kept and tested: the one with the lowest validation loss."

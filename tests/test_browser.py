@@ -25,7 +25,7 @@ def test_the_whole_trip(dashboard, tab):
     run = list_runs()[0].run
     assert f"run={run.id}" in tab.url
     expect(tab.get_by_text(run.record().plan.hardware.name)).to_be_visible()
-    expect(tab.locator(".st-key-watched figure")).to_have_count(12)
+    expect(tab.locator(".st-key-watched .tile")).to_have_count(12)
 
     # The chart that was first drawn is the one that grows.
     drawing = tab.locator(".st-key-live-accuracy .main-svg").first.element_handle()

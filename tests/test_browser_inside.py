@@ -57,7 +57,7 @@ def test_wrong_labels_are_found_fixed_and_trained_on_again(dashboard, tab):
     expect(tab.locator(".st-key-suspects img")).to_have_count(20)
     found = insight.kept(run, "suspects")
     press(tab, "Select all")
-    tab.locator(".st-key-suspects figure").first.click()
+    tab.locator(".st-key-suspects .tile").first.click()
     press(tab, "Use the suggestions")
     expect(tab.get_by_text(f"You have dealt with 19 of {len(found)}.")).to_be_visible()
     changed = vision_core.open_dataset("swapped").labels != run.dataset().labels

@@ -9,7 +9,7 @@ from pages.widgets import text
 from pages.widgets.components import STATIC
 from vision_core import VisionLabError
 from vision_core.data.dataset import Dataset
-from vision_core.models.layer_checks import first_fault, out_of_range
+from vision_core.models.layer_checks import first_fault, out_of_range, usual_place
 from vision_core.models.layer_table import KINDS, layer_rows, shape_in_words
 from vision_core.models.layers import Layer, Shape
 from vision_core.models.notation import layers_as_text, parse_layers
@@ -152,21 +152,16 @@ def _adder(layers: Layers, save: Save) -> None:
     places = ["The picture", *(f"Layer {place} ({KINDS[layer.kind][0]})" for place, layer in enumerate(layers, 1))]
     kinds = [layer.kind for layer in layers]
 
-    def usual_place(name: str) -> int:
-        """A layer for pictures most likely belongs before Flatten, and any other at the end."""
-        early = choices[name].kind in ("conv", "pool", "norm") and "flatten" in kinds
-        return kinds.index("flatten") if early else len(layers)
-
     def place_key(name: str) -> str:
         return f"new-place-{name}-{'-'.join(kinds)}"
 
     def add() -> None:
         # Read at the click, which can come before the page has caught up with the choice.
         name = st.session_state["new-layer"]
-        place = places.index(st.session_state.get(place_key(name), places[usual_place(name)]))
+        place = places.index(st.session_state.get(place_key(name), places[usual_place(choices[name], layers)]))
         save((*layers[:place], choices[name], *layers[place:]))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("New layer", choices, key="new-layer", width=200)
-        st.selectbox("After", places, usual_place(name), key=place_key(name), width=240)
+        st.selectbox("After", places, usual_place(choices[name], layers), key=place_key(name), width=240)
         st.button("Add layer", icon=":material/add:", on_click=add, disabled=len(layers) >= MAX_LAYERS)

@@ -120,12 +120,9 @@ def _ask_base(varied: set[str]) -> tuple[str, dict[str, Any]]:
 
 
 def _start(drafts: list[RunRecord]) -> str:
-    def asked(records: list[RunRecord]) -> list[tuple[str, Recipe]]:
-        return [(record.dataset, record.recipe) for record in records]
-
     # A double click must not queue the same sweep twice.
     for sweep in sweeps.sweeps_among(visitor.runs()):
-        if sweep.pending and sweep.first.owner == visitor.me() and asked([*sweep.records.values()]) == asked(drafts):
+        if sweep.pending and sweep.first.owner == visitor.me() and sweep.is_made_of(drafts):
             return sweep.id
     # Signed one by one as they join the queue, so that a limit on waiting runs counts them.
     sweep = sweeps.queue_sweep(map(visitor.signed, drafts))

@@ -55,3 +55,9 @@ def out_of_range(layers: Sequence[Layer]) -> Fault | None:
             rule = first["msg"].replace("Input", str(first["loc"][0]))
             return Fault(place, f"In layer {place + 1} ({KINDS[layer.kind][0]}), {rule}; got {first['input']}.")
     return None
+
+
+def usual_place(new: Layer, layers: Sequence[Layer]) -> int:
+    """A layer for pictures most likely belongs before Flatten, and any other at the end."""
+    kinds = [layer.kind for layer in layers]
+    return kinds.index("flatten") if new.kind in ("conv", "pool", "norm") and "flatten" in kinds else len(layers)

@@ -59,6 +59,10 @@ class Sweep:
     def pending(self) -> list[Run]:
         return [run for run, record in self.records.items() if record.pending]
 
+    def is_made_of(self, drafts: Sequence[RunRecord]) -> bool:
+        ours, theirs = ([(each.dataset, each.recipe) for each in side] for side in (self.records.values(), drafts))
+        return ours == theirs
+
     @property
     def resumable(self) -> list[Run]:
         """Those that were cancelled, cut short, or failed for a reason that may have passed."""

@@ -7,11 +7,15 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
 
 
 def main() -> None:
     wake = threading.Event()
     follow_server(lambda _: wake.set())
+    free_threads = bind_threads()
 
     from vision_core.errors import VisionLabError
     from vision_core.runs.run import Run
@@ -21,11 +25,13 @@ def main() -> None:
 
     try:
         trainer = choose_trainer(os.environ.get(RAY_VARIABLE))
-        greeting = Greeting(hardware=trainer.hardware("auto"), slots=trainer.slots)
+        hardware = trainer.hardware("auto")
     except VisionLabError as error:
         print(Greeting(problem=str(error)).model_dump_json(), flush=True)
         os._exit(1)  # the usual way out would wait for the thread that reads the input
-    print(greeting.model_dump_json(), flush=True)
+    if hardware.device != "cpu" or RAY_VARIABLE in os.environ:
+        free_threads()
+    print(Greeting(hardware=hardware, slots=trainer.slots).model_dump_json(), flush=True)
     gc.freeze()  # so that collections skip torch's million objects
     broken: set[Run] = set()
 
@@ -42,6 +48,26 @@ def main() -> None:
         broken.clear()
         trainer.drain(waiting, pass_over)
         wake.wait()
+
+
+def bind_threads() -> Callable[[], None]:
+    """Give each of torch's threads a core of its own, if it has none to spare. Returns what undoes that.
+
+    Beside a busy program, two of them would share a core, where a convolution's threads spin to wait for each other.
+    Call this before torch is imported.
+    """
+    spare_cores = psutil.cpu_count() != psutil.cpu_count(logical=False)
+    if sys.platform != "linux" or spare_cores or "OMP_NUM_THREADS" in os.environ:
+        return lambda: None
+    cores = os.sched_getaffinity(0)
+    os.environ.setdefault("OMP_PROC_BIND", "true")
+
+    def free_threads() -> None:
+        for thread in psutil.Process().threads():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(thread.id, cores)
+
+    return free_threads
 
 
 def follow_server(hear: Callable[[str], None]) -> None:

@@ -41,7 +41,7 @@ def curves(listings: dict[str, Listing], *, mixed: bool) -> None:
     if not (progress := {letter: each for letter, each in progress.items() if len(each.checks) > 1}):
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.subheader("How they learned" if len(progress) > 1 else "How it learned", anchor=False)
+        st.header("How they learned" if len(progress) > 1 else "How it learned", anchor=False)
         hint = f"**Step:** {text.GLOSSARY['step']}\n\nSeconds depend on the computer, and on what else it was doing."
         unit = st.segmented_control("Count in", ["Steps", "Seconds"], default="Steps", required=True, help=hint)
     if mixed:

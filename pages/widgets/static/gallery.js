@@ -1,8 +1,9 @@
 // Tiles are kept and changed in place, so that a live strip does not blink. Text is only ever text.
 
 function newTile() {
-  const tile = document.createElement("figure");
-  const caption = document.createElement("figcaption");
+  const tile = document.createElement("div");
+  const caption = document.createElement("div");
+  caption.className = "caption";
   caption.append(document.createElement("div"), document.createElement("div"));
   tile.append(document.createElement("img"), caption);
   return tile;
@@ -67,7 +68,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     picture.alt = alt;
     picture.title = file;
     picture.style.imageRendering = crisp ? "pixelated" : "auto";
-    tile.className = verdict;
+    tile.className = `tile ${verdict}`;
     const [first, second] = tile.lastChild.children;
     first.textContent = first.title = label;
     second.textContent = second.title = note;
