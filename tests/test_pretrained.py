@@ -48,6 +48,8 @@ def test_features_are_computed_once_and_the_saved_model_gives_the_stored_score(p
     run, looked = train_watched("photos")
     assert looked
     assert run.scores().accuracy == 1
+    # Damped by the smoothing, a perfect model's loss would be -log(0.95), or 0.051.
+    assert run.progress().checks[-1].validation_loss < 0.02
     predicted = run.classifier().probabilities(photos.pictures(photos.indices("test")))
     assert predicted == pytest.approx(run.scores().probabilities, abs=1e-4)
 
@@ -63,6 +65,12 @@ def test_features_are_computed_once_and_the_saved_model_gives_the_stored_score(p
     again, looked = train_watched("photos")
     assert looked
     assert again.scores().accuracy == 1
+
+
+@pytest.mark.parametrize("recipe", ["scratch", "quick", "best", "finetune"])
+def test_every_recipe_that_smooths_its_labels_sharpens_its_losses(photos, recipe):
+    plan = plan_for("photos", recipe=recipe, epochs=1)
+    assert (plan.label_smoothing, max(plan.sharpenings)) == (0.1, 2)
 
 
 def test_five_grey_pictures_a_class_train_with_a_wide_interval(tmp_path, weights):

@@ -31,6 +31,7 @@ CHECKS_PER_SECOND = 3
 LEAST_CLASS_SHARE = 1 / 3
 # A trained model is spoiled by the rate that suits an untrained one.
 FURTHER_RATE_SHARE = 0.3
+SHARPENINGS = (1.0, 1.2, 1.4, 1.65, 2.0)  # for every plan that smooths its labels
 
 
 class Hardware(Frozen):
@@ -193,6 +194,8 @@ def draft_plan(
         **recipe.model_dump(include=set(Plan.model_fields), exclude_none=True),
         "optimizer": optimizer,
     }
+    if settings["label_smoothing"]:
+        settings["sharpenings"] = SHARPENINGS
     settings["batch_size"] = min(settings["batch_size"], train)
     return Plan(
         blueprint=blueprint,

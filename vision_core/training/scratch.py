@@ -85,7 +85,6 @@ def scratch_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Ca
             optimizer,
             learning_rate=LEARNING_RATES[optimizer],
             batch_size=LARGEST_BATCH if pictures_seen > 30_000 else 128 if pictures_seen > 8_000 else 32,
-            sharpenings=(1.0, 1.2, 1.4, 1.65, 2.0),
             shift=usual_shift(*picture[1:]) if shifts and min(picture[1:]) >= SHIFT_FROM_SIDE else 0,
             focus=focus,
         )
