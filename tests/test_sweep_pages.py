@@ -6,11 +6,12 @@ from test_queue import queued
 from test_sweeps import SIMPLE, drafted
 
 import vision_core
-from pages.widgets import visitor
+from pages.widgets import queue, visitor
 from pages.widgets.queue import place_in_words
 from pages.widgets.server import worker
 from pages.widgets.sweep_form import SETTINGS, VALUES
 from vision_core import list_runs
+from vision_core.runs.store import draft_run, queue_run
 from vision_core.runs.sweeps import queue_sweep, read_variations, sweep_recipes
 from vision_core.training.device import pick_hardware
 from vision_core.training.recipe import Recipe
@@ -93,3 +94,21 @@ def test_other_peoples_runs_are_only_a_count(small, monkeypatch):
 def test_places_are_spelled_as_they_are_said():
     places = [place_in_words(place).split()[0] for place in (1, 2, 3, 4, 11, 12, 13, 21, 102, 111)]
     assert places == ["1st", "2nd", "3rd", "4th", "11th", "12th", "13th", "21st", "102nd", "111th"]
+
+
+@pytest.mark.parametrize(
+    ("page", "query", "button"),
+    [("train", {}, "Start training"), ("compare", {"tab": "Try many settings"}, "Start the sweep")],
+)
+def test_a_click_is_not_lost_when_the_queue_empties_as_the_page_is_drawn(small, monkeypatch, page, query, button):
+    theirs = queue_run(draft_run(small, Recipe()).model_copy(update={"owner": "Ada"}))
+    app = open_page(page, dataset=small, **query)
+
+    def look_then_empty():
+        seen = list_runs()
+        theirs.stop()
+        return seen
+
+    monkeypatch.setattr(queue, "list_runs", look_then_empty)
+    press(app, button)
+    assert "queued" in statuses()

@@ -8,6 +8,7 @@ import streamlit as st
 from pages.widgets import selection, text, visitor
 from pages.widgets.run_controls import watch
 from pages.widgets.server import worker
+from pages.widgets.stale import refresh_on_tick
 from vision_core import Run, list_runs
 from vision_core.data.names import counted
 from vision_core.runs.store import Listing, waiting_runs
@@ -40,7 +41,7 @@ def queue_panel(*, beside: Run | None = None) -> None:
 
 def queue_line() -> None:
     """For the page that starts a run."""
-    if _look().size:
+    if any(listing.record and listing.record.pending for listing in list_runs()):
         _line()
     elif worker.problem:
         text.notice(worker.problem)
@@ -78,7 +79,8 @@ def _look() -> Queue:
 @st.fragment(run_every=POLL_SECONDS)
 def _line() -> None:
     if not (queue := _look()).size:
-        st.rerun()
+        refresh_on_tick()
+        return
     if worker.problem:
         text.notice(worker.problem)
     own = any(sweep.first.owner == visitor.me() for sweep in queue.sweeps)
@@ -90,7 +92,8 @@ def _line() -> None:
 def _panel(beside: Run | None) -> None:
     queue = _look()
     if not queue.size:
-        st.rerun()
+        refresh_on_tick()
+        return
     with st.card("The queue", caption="It carries on if you leave this page, and after a restart."):
         if worker.problem and not beside:
             text.notice(worker.problem)

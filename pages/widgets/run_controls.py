@@ -7,6 +7,7 @@ import streamlit as st
 from pages.widgets import selection, text, visitor
 from pages.widgets.navigation import go_to, link
 from pages.widgets.server import worker
+from pages.widgets.stale import refresh_on_tick
 from vision_core import Run, open_dataset
 from vision_core.analysis.remedies import Remedy, for_diverged
 from vision_core.data.catalog import FIRST_DATASET
@@ -103,7 +104,7 @@ def explain_status(listing: Listing, *, on_train_page: bool = False) -> None:
 @st.fragment(run_every=1)
 def _refresh_when_ended(run: Run) -> None:
     if not run.folder.exists() or run.record().status not in ACTIVE:
-        st.rerun()
+        refresh_on_tick()
 
 
 def fresh_start(run: Run) -> str | None:

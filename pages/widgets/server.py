@@ -5,6 +5,7 @@ import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from fnmatch import fnmatch
+from importlib import import_module
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -34,6 +35,8 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         invitation = Invitation(gate.door)
         invitation.announce()
         address = invitation.host_link
+        # Now, or the first visitor to try a model would hold up everyone's pages for seconds.
+        threading.Thread(target=import_module, args=("vision_core.runs.predicting",), daemon=True).start()
     if not st.get_option("server.headless"):
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     try:

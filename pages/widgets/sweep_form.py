@@ -7,6 +7,7 @@ import streamlit as st
 from pages.widgets import selection, text, visitor
 from pages.widgets.recipe_choice import budgets
 from pages.widgets.server import worker
+from pages.widgets.stale import refresh_on_tick
 from vision_core import dataset_names, open_dataset
 from vision_core.data.catalog import FIRST_DATASET
 from vision_core.runs import sweeps
@@ -134,5 +135,5 @@ def _start(drafts: list[RunRecord]) -> str:
 def _await_hardware() -> None:
     worker.keep_alive()
     if worker.hardware:
-        st.rerun()
+        refresh_on_tick()
     text.say("{}", worker.problem or "Working out how long it will take…")

@@ -6,6 +6,7 @@ from pages.widgets import text, visitor
 from pages.widgets.chart import chart, preload_charts
 from pages.widgets.queue import queue_panel, sweep_title
 from pages.widgets.server import worker
+from pages.widgets.stale import refresh_on_tick
 from pages.widgets.sweep_form import sweep_form
 from vision_core.analysis.spread import Group
 from vision_core.data.names import counted
@@ -60,8 +61,9 @@ def _pick(sweeps: dict[str, Sweep]) -> Sweep:
 @st.fragment(run_every=POLL_SECONDS)
 def _follow(sweep_id: str) -> None:
     if (sweep := _sweeps().get(sweep_id)) is None or not sweep.pending:
-        st.rerun()
-    _result(sweep)
+        refresh_on_tick()
+    else:
+        _result(sweep)
 
 
 def _result(sweep: Sweep) -> None:

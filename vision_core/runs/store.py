@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -36,6 +37,9 @@ class Listing:
 
 # The last list, by the state of each record's file, so that a click does not read a thousand records again.
 _known: dict[tuple[object, ...], Listing] = {}
+# Seeing that a running run is still alive takes its lock, for which a class's pages would stand in line.
+ALIVE_FOR_SECONDS = 0.2
+_doubt_from = 0.0
 
 
 def draft_run(dataset_name: str, recipe: Recipe, name: str = "", version: int | None = None) -> RunRecord:
@@ -98,14 +102,18 @@ def open_run(run_id: str) -> Run:
 
 def list_runs() -> list[Listing]:
     """Newest first."""
-    global _known
+    global _known, _doubt_from
+    if in_doubt := time.monotonic() >= _doubt_from:
+        _doubt_from = time.monotonic() + ALIVE_FOR_SECONDS
     folder, found = runs_folder(), {}
     for name in filter(RUN_ID.fullmatch, os.listdir(folder) if folder.exists() else ()):  # noqa: PTH208
         with suppress(VisionLabError):  # deleted while the list was read
             stamp = _stamp(f"{folder}/{name}/run.json")
             known = _known.get(stamp)
-            found[stamp] = known if known and known.record and known.status != "running" else _listing(Run(name))
-    _known = found
+            if not (known and known.record) or (in_doubt and known.status == "running"):
+                known = _known[stamp] = _listing(Run(name))
+            found[stamp] = known
+    _known = dict(found)
     # An id tells the time to the second; the record tells the rest.
     return sorted(
         found.values(),
