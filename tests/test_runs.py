@@ -222,24 +222,3 @@ def test_the_list_of_runs_follows_every_change(small):
         assert [listing.record.name for listing in vision_core.list_runs()] == [name]
     (run.folder / "run.json").write_text("{")
     assert vision_core.list_runs()[0].problem
-
-
-@pytest.mark.skipif(sys.platform != "linux" or psutil.cpu_count() < 2, reason="binds threads on Linux only")
-def test_the_workers_threads_keep_to_separate_cores_until_freed(monkeypatch):
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    script = """
-import json, os, psutil
-from vision_core.runs.worker import bind_threads
-psutil.cpu_count = lambda logical=True: os.cpu_count()  # as without hyperthreads
-cores = lambda: sorted({tuple(os.sched_getaffinity(thread.id)) for thread in psutil.Process().threads()})
-free_threads = bind_threads()
-import torch
-torch.set_num_threads(2)
-torch.ones(2**22).add_(1)
-bound = cores()
-free_threads()
-print(json.dumps([bound, cores()]))
-"""
-    bound, freed = json.loads(subprocess.check_output([sys.executable, "-c", script]))
-    assert sum(len(cores) == 1 for cores in bound) >= 2
-    assert freed == [list(psutil.Process().cpu_affinity())]

@@ -35,7 +35,7 @@ from vision_core.runs.answers import CSV_ENCODING, AnswerSheet
 from vision_core.runs.cluster import check_cluster
 from vision_core.runs.export import require_place
 from vision_core.runs.summary import summarise_listing
-from vision_core.runs.supervisor import RAY_VARIABLE
+from vision_core.runs.supervisor import RAY_VARIABLE, SHARE_VARIABLE
 from vision_core.runs.sweep_results import summarise_sweep
 from vision_core.runs.sweeps import MORE_PICTURES, USUAL_REPEATS, Sweep, read_variations
 from vision_core.training.events import Check, Tick
@@ -73,7 +73,7 @@ def dashboard(
         sys.argv.append(f"--server.port={port}")
     if share:
         sys.argv += network.streamlit_flags(address or os.environ.get("STREAMLIT_SERVER_ADDRESS") or network.EVERYWHERE)
-        os.environ[network.SHARE_VARIABLE] = "1"
+        os.environ[SHARE_VARIABLE] = "1"
     elif address:
         raise VisionLabError("--address goes with --share.")
     runpy.run_module("streamlit", run_name="__main__")

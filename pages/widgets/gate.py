@@ -16,8 +16,8 @@ from streamlit.runtime import Runtime
 from pages.widgets.components import STATIC
 from vision_core import VisionLabError
 from vision_core.classroom.door import NAME_LENGTH, Door, TooSoonError
-from vision_core.classroom.network import SHARE_VARIABLE
 from vision_core.data.access import HOST, UPLOAD_MEGABYTES
+from vision_core.runs.supervisor import SHARE_VARIABLE
 
 COOKIE, COOKIE_DAYS = "vision-lab", 90
 JOIN, HOST_ENTRY, UPLOADS = "/join", "/host", "/_stcore/upload_file/"

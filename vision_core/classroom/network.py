@@ -7,7 +7,6 @@ import psutil
 
 from vision_core.errors import VisionLabError
 
-SHARE_VARIABLE = "VISION_LAB_SHARE"  # how the command tells the dashboard
 EVERYWHERE, LOOPBACK = "0.0.0.0", "127.0.0.1"
 
 

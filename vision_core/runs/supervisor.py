@@ -17,6 +17,7 @@ from vision_core.workspace import Frozen
 RESTART_SECONDS = 2.0
 # How `vision-lab --ray` tells the server, and so its worker, the cluster's address.
 RAY_VARIABLE = "VISION_LAB_RAY"
+SHARE_VARIABLE = "VISION_LAB_SHARE"  # and that the dashboard is shared
 
 Process = subprocess.Popen[bytes]
 

@@ -7,22 +7,20 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-
-import psutil
 
 
 def main() -> None:
     wake = threading.Event()
     follow_server(lambda _: wake.set())
-    free_threads = bind_threads()
 
     from vision_core.errors import VisionLabError
     from vision_core.runs.run import Run
     from vision_core.runs.store import recover_sweeps, waiting_runs
     from vision_core.runs.supervisor import RAY_VARIABLE, Greeting
+    from vision_core.runs.threads import arrange_threads
     from vision_core.runs.trainers import choose_trainer
 
+    free_threads = arrange_threads()
     try:
         trainer = choose_trainer(os.environ.get(RAY_VARIABLE))
         hardware = trainer.hardware("auto")
@@ -48,26 +46,6 @@ def main() -> None:
         broken.clear()
         trainer.drain(waiting, pass_over)
         wake.wait()
-
-
-def bind_threads() -> Callable[[], None]:
-    """Give each of torch's threads a core of its own, if it has none to spare. Returns what undoes that.
-
-    Beside a busy program, two of them would share a core, where a convolution's threads spin to wait for each other.
-    Call this before torch is imported.
-    """
-    spare_cores = psutil.cpu_count() != psutil.cpu_count(logical=False)
-    if sys.platform != "linux" or spare_cores or "OMP_NUM_THREADS" in os.environ:
-        return lambda: None
-    cores = os.sched_getaffinity(0)
-    os.environ.setdefault("OMP_PROC_BIND", "true")
-
-    def free_threads() -> None:
-        for thread in psutil.Process().threads():
-            with suppress(ProcessLookupError):
-                os.sched_setaffinity(thread.id, cores)
-
-    return free_threads
 
 
 def follow_server(hear: Callable[[str], None]) -> None:
