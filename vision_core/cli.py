@@ -208,6 +208,7 @@ def show(run: RunId, as_json: AsJson = False) -> None:
 @app.command()
 def runs(as_json: AsJson = False) -> None:
     """List the runs, newest first."""
+    gc.disable()  # nothing read here is garbage, and looking for some takes as long as the reading
     rows = [summarise_listing(listing) for listing in vision_core.list_runs()]
     if as_json:
         _say(json.dumps(rows))
@@ -312,7 +313,7 @@ def open_bundle(
 
 
 def main() -> None:
-    gc.freeze()  # or each collection walks through every module, while a thousand runs are read
+    gc.freeze()  # or each collection walks through every module
     try:
         sys.exit(app(standalone_mode=False))
     except typer.TyperException as error:
