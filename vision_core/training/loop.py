@@ -52,7 +52,9 @@ class Meter:
         self.steps += 1
 
     def tick_is_due(self) -> bool:
-        return self.clock() - self.last_tick >= TICK_SECONDS and self.steps < self.leg.steps
+        # The very first step gets one, so that the curve begins at the page's first look.
+        due = self.learner.steps == 1 or self.clock() - self.last_tick >= TICK_SECONDS
+        return due and self.steps < self.leg.steps
 
     def tick(self) -> Tick:
         plan, leg = self.learner.plan, self.leg
