@@ -1,4 +1,4 @@
-"""Waiting behind others. The live view would have a whole class drawing empty charts three times a second."""
+"""Waiting behind others. The live view would have a whole class drawing empty charts twice a second."""
 
 import streamlit as st
 
