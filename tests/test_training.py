@@ -15,6 +15,7 @@ from vision_core.models.layers import multiplications
 from vision_core.training.augment import preview
 from vision_core.training.batches import Batches
 from vision_core.training.device import pick_hardware
+from vision_core.training.estimates import estimate_seconds
 from vision_core.training.events import Check
 from vision_core.training.focus import Focus
 from vision_core.training.inputs import prepare_inputs
@@ -267,3 +268,12 @@ def test_a_model_file_with_a_renamed_tensor_is_called_damaged(small):
     path.write_bytes(path.read_bytes().replace(b"layers.0.weight", b"layers.0.wright"))
     with pytest.raises(VisionLabError, match="do not fit the layers"):
         run.classifier()
+
+
+def test_a_quick_bfloat16_matrix_product_does_not_shorten_the_estimate():
+    def estimate(bfloat16):
+        speeds = {"precision": "bfloat16", "multiplications_per_second": {"float32": 1e11, "bfloat16": bfloat16}}
+        hardware = pick_hardware("cpu").model_copy(update=speeds)
+        return estimate_seconds(Recipe(epochs=8), open_dataset("fashion-starter"), hardware)
+
+    assert estimate(1e12) == estimate(1e11)

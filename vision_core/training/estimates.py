@@ -54,4 +54,5 @@ def _picture_cost(plan: Plan) -> float:
 
 
 def _speed(plan: Plan) -> float:
-    return plan.hardware.multiplications_per_second[plan.hardware.precision]
+    # The costs were fitted in float32. bfloat16 speeds up a matrix product far more than it does a step.
+    return plan.hardware.multiplications_per_second["float32"]
