@@ -43,8 +43,16 @@ def test_the_whole_trip(dashboard, tab):
     expect(tab.get_by_text("Model kept")).to_have_count(2)
 
     # The square in the row of pullovers and the column of coats.
-    square = tab.locator(".st-key-confusion .point").nth(2 * 10 + 4).bounding_box()
-    tab.mouse.click(square["x"] + 12, square["y"] - 8, delay=100)
+    def point_at_it():
+        square = tab.locator(".st-key-confusion .point").nth(2 * 10 + 4).bounding_box()
+        tab.mouse.move(square["x"] + 10, square["y"] - 8)
+        tab.mouse.move(square["x"] + 12, square["y"] - 8)
+        tab.wait_for_timeout(200)
+        return tab.locator(".st-key-confusion .hovertext", has_text=re.compile("Pullover.*Coat")).count()
+
+    wait_until(point_at_it, 20)  # Plotly reports a click only on what it shows as hovered
+    tab.mouse.down()
+    tab.mouse.up()
     expect(tab.get_by_text(re.compile(f"^{scores.confusion[2, 4]} pictures? of Pullover .* Coat"))).to_be_visible()
     expect(tab.locator(".st-key-cell img").first).to_have_attribute("alt", "Pullover, which the model calls Coat")
     tab.get_by_text("Shares", exact=True).click()
