@@ -3,7 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
-from dashboard import Dashboard, find_chromium, launch_chromium
+from dashboard import Dashboard, find_chromium, launch_chromium, open_tab
 from made_up import as_zip, encoded, photo, store
 
 from vision_core import dataset_names, import_dataset
@@ -93,7 +93,7 @@ def tab(browser):
         addresses, errors = [], []
         context.on("request", lambda request: addresses.append(request.url))
         context.on("weberror", lambda error: errors.append(error.error))
-        yield context.new_page()
+        yield open_tab(context)
     assert [url for url in addresses if not url.startswith(("http://127.0.0.1:", "blob:", "data:"))] == []
     assert errors == []
 

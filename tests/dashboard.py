@@ -26,6 +26,13 @@ def launch_chromium(playwright, *flags):
     return playwright.chromium.launch(executable_path=find_chromium(), args=[*CHROMIUM_FLAGS, *flags])
 
 
+def open_tab(context):
+    """Every action waits for the placeholders to go: the widgets that replace them can move what is being clicked."""
+    tab = context.new_page()
+    tab.add_locator_handler(tab.locator("[data-testid=stSkeleton]:visible").first, lambda: None)
+    return tab
+
+
 def press(tab, name):
     # A button's name begins with that of its icon.
     tab.get_by_role("button", name=re.compile(rf"^([a-z_]+ icon |[a-z_]+ )?{re.escape(name)}$")).click()

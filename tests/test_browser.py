@@ -3,7 +3,7 @@
 import re
 
 import psutil
-from dashboard import SCORED, press, visit, wait_until
+from dashboard import SCORED, open_tab, press, visit, wait_until
 from made_up import store
 from playwright.sync_api import expect
 
@@ -86,7 +86,7 @@ def test_a_cold_link_opens_its_page_with_its_selection(dashboard, tab):
 
 def test_a_run_outlasts_its_tab_its_worker_and_its_server(small, dashboard, tab):
     run = queue_run(draft_run(small, Recipe(seconds=300)))
-    other = tab.context.new_page()
+    other = open_tab(tab.context)
     other.goto(f"{dashboard.url}/train")
     wait_for_curve(other)
     other.reload()

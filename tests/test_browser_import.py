@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from dashboard import SCORED, Dashboard, press, visit, wait_until
 from made_up import as_folder, as_legacy_zip, as_zip, class_files
 from playwright.sync_api import expect
@@ -173,6 +174,23 @@ def test_hasty_and_stale_clicks_edit_nothing_else(small, dashboard, tab):
     expect(tab.get_by_text("Class balance")).to_be_visible()
     expect(tab.get_by_text("That dataset is no longer here.")).to_be_visible()
     assert open_dataset("fashion-starter").version == 1
+
+
+def test_a_button_stays_under_the_pointer_while_the_widgets_above_it_arrive(small, dashboard, tab):
+    vision_core.remove_pictures(small, open_dataset(small).ids[:1])
+    hasty, late = tab.context.new_page(), []
+    hasty.route(re.compile(r"/Selectbox\.[^/]*js"), lambda route: late.append(route))
+    hasty.goto(f"{dashboard.url}/data?dataset={small}")
+    expect(hasty.get_by_text("1,199 pictures in")).to_have_css("font-size", "20px")
+    button = hasty.get_by_role("button", name="Undo")
+    button.hover()
+    hasty.mouse.down()
+    before = button.bounding_box()
+    late.pop().continue_()
+    expect(hasty.get_by_role("combobox", name="Dataset")).to_be_visible()
+    assert button.bounding_box() == pytest.approx(before, abs=1)
+    hasty.mouse.up()
+    expect(hasty.get_by_text("1,200 pictures in")).to_be_visible()
 
 
 def test_ticks_outlast_paging_and_a_slow_double_click_acts_once(small, dashboard, tab):

@@ -6,7 +6,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from dashboard import SCORED, SharedDashboard, press, wait_until
+from dashboard import SCORED, SharedDashboard, open_tab, press, wait_until
 from made_up import as_zip, class_files
 from playwright.sync_api import expect
 from pupil import Pupil, open_socket, web_session
@@ -151,7 +151,7 @@ def test_a_tablet_joins_stays_itself_and_hears_why_it_has_no_camera(shared, brow
     with browser.new_context(viewport={"width": 820, "height": 1180}, has_touch=True) as context:
         # Loopback counts as secure, and a classroom's address does not.
         context.add_init_script("Object.defineProperty(window, 'isSecureContext', {value: false})")
-        tab = context.new_page()
+        tab = open_tab(context)
         tab.goto(shared.url)
         tab.get_by_label("Your name").fill("<i>Gil")
         tab.get_by_label("Passcode").fill(shared.passcode)

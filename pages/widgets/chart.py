@@ -37,6 +37,7 @@ def chart(
     mount(
         key=key,
         data={"figure": figure, "alt": alt},
+        height=figure["layout"]["height"] if figure else "content",  # known before it is drawn, so nothing jumps
         on_picked_change=lambda: tell("picked", on_pick),
         on_selected_change=lambda: tell("selected", on_select),
     )

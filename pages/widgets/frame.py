@@ -13,7 +13,7 @@ def dress() -> None:
     st.set_page_config(page_icon=STATIC / "icon.svg", layout="wide")
     st.logo(STATIC / "logo.svg", size="large")
     st.html(STATIC / "page.css")
-    st.html(STATIC / "one_click.html", unsafe_allow_javascript=True)
+    st.container(key="one-click").html(STATIC / "one_click.html", unsafe_allow_javascript=True)
 
 
 def show(page: st.Page) -> None:
