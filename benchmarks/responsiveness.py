@@ -1,5 +1,6 @@
 """Everything but training: pages, commands and functions on a small and a large workspace, and the server at rest."""
 
+import math
 import os
 import shutil
 import statistics
@@ -22,13 +23,13 @@ from tests.dashboard import SCORED, Dashboard, launch_chromium, visit, wait_unti
 from vision_core import Run
 from vision_core.data.dataset import DatasetInfo, save_dataset
 from vision_core.data.pictures import as_image
-from vision_core.runs.records import ACTIVE, RunRecord
-from vision_core.runs.store import draft_repeat, draft_run, queue_run
+from vision_core.runs.records import ACTIVE
+from vision_core.runs.store import draft_run, queue_run
 from vision_core.training.recipe import Recipe
 
 WORKSPACES = {"small": (10, 100, 2), "large": (1000, 200_000, 500)}  # runs, pictures, classes
 TRIES = 3
-PAIRS = 9
+PAIRS = 40
 # A control on each page, by its role and name. Each is pressed in turn.
 CLICKS = {
     "Data": [("radio", "Validation"), ("radio", "Training")],
@@ -132,21 +133,12 @@ def server_costs() -> None:
         tab.goto(dashboard.url)
         _settle()
         first = queue_run(draft_run("fashion-starter", Recipe()))
-        _watched(tab, first)
-        # The steps that its ten seconds held, so that each run does the same work.
-        pairs = [
-            (_watched(tab, queue_run(draft_repeat(first))), _unwatched(tab, draft_repeat(first))) for _ in range(PAIRS)
-        ]
-        watched, alone = map(statistics.median, zip(*pairs, strict=True))
-        least, *_, most = ratios = sorted(seen / unseen for seen, unseen in pairs)
-        print(
-            f"The first run's steps: {watched:.2f} s with the live view, {alone:.2f} s without; "
-            f"{statistics.median(ratios):.2f} times ({least:.2f} to {most:.2f})"
-        )
+        _watch(tab, first)
+        _live_view_cost(tab, first)
 
         memory = []
         for seed in range(50):
-            _watched(tab, queue_run(draft_run("fashion-starter", Recipe(epochs=2, seed=seed))))
+            _watch(tab, queue_run(draft_run("fashion-starter", Recipe(epochs=2, seed=seed))))
             memory.append([round(process.memory_info().rss / 2**20) for process in _processes(dashboard)])
         print("MB in the server and the worker after 10, 30 and 50 runs:", memory[9], memory[29], memory[49])
 
@@ -184,27 +176,45 @@ def _dashboard() -> Dashboard:
     return Dashboard(os.environ["VISION_LAB_HOME"])
 
 
-def _watched(tab: Page, run: Run) -> float:
+def _watch(tab: Page, run: Run) -> None:
     visit(tab, "Train")  # which wakes the worker
-    _await_end(run)
-    tab.get_by_text(SCORED).wait_for()
-    _settle()
-    return run.outcome().seconds
+    _await_results(tab, run)
 
 
-def _unwatched(tab: Page, draft: RunRecord) -> float:
-    """The page wakes the worker for a run ahead of this one, and is left before that ends."""
-    _, run = map(queue_run, (draft_run("fashion-starter", Recipe(seconds=4)), draft))
-    visit(tab, "Train")
-    tab.get_by_text("Watch it learn").wait_for()
-    visit(tab, "Data")
-    _await_end(run)
-    return run.outcome().seconds
-
-
-def _await_end(run: Run) -> None:
+def _await_results(tab: Page, run: Run) -> None:
     while run.record().status in ACTIVE:
         time.sleep(0.5)
+    tab.get_by_text(SCORED).wait_for()
+    _settle()
+
+
+def _live_view_cost(tab: Page, run: Run) -> None:
+    """A machine's speed drifts more between two runs than the view costs, so one run has it on and off in turn."""
+    run.requeue(epochs=900)
+    visit(tab, "Train")
+    time.sleep(3)
+    renderers = [child for child in psutil.Process().children(True) if "--type=renderer" in " ".join(child.cmdline())]
+    logs = []
+    for _ in range(PAIRS):
+        watched = _steps_a_second(run)
+        for renderer in renderers:
+            renderer.suspend()
+        logs.append(math.log(_steps_a_second(run) / watched))
+        for renderer in renderers:
+            renderer.resume()
+    mean, margin = statistics.mean(logs), 2 * statistics.stdev(logs) / math.sqrt(PAIRS)
+    ratio, low, high = np.exp([mean, mean - margin, mean + margin])
+    print(f"With the live view, training takes {ratio:.2f} times as long (95% interval {low:.2f} to {high:.2f})")
+    run.stop()
+    _await_results(tab, run)
+
+
+def _steps_a_second(run: Run) -> float:
+    time.sleep(0.25)  # for a tick from after the switch
+    first = run.progress().latest
+    time.sleep(1.6)
+    last = run.progress().latest
+    return (last.step - first.step) / (last.seconds - first.seconds)
 
 
 def _click(control: Locator) -> float:

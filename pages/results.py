@@ -12,6 +12,7 @@ from pages.widgets.suspects import suspects_card
 from vision_core.analysis.scores import Scores
 from vision_core.data.names import counted
 from vision_core.figures.classes import class_accuracy, class_order
+from vision_core.figures.curves import Along, learning_curve
 from vision_core.runs.records import Progress
 from vision_core.runs.summary import settings_in_words
 
@@ -63,7 +64,8 @@ def how_it_learned(progress: Progress, chosen_step: int, *, ended_early: bool) -
         )
         hint = f"**Epoch:** {text.GLOSSARY['epoch']}\n\n**Step:** {text.GLOSSARY['step']}"
         unit = st.segmented_control("Count in", ["Epochs", "Steps"], default="Epochs", required=True, help=hint)
-    learning_curves(progress, key="curve", chosen_step=chosen_step, along="step" if unit == "Steps" else "epoch")
+    along: Along = "step" if unit == "Steps" else "epoch"
+    learning_curves(lambda measure: learning_curve(progress, measure, chosen_step, along), key="curve", along=along)
 
 
 run, record = pick_scored_run("Results", with_menu=True)

@@ -1,5 +1,6 @@
 """Someone at a shared dashboard, without a browser: the same requests and websocket messages, but nothing is drawn."""
 
+import json
 import time
 import uuid
 from urllib.parse import urlencode
@@ -44,8 +45,8 @@ class Pupil:
         answer.raise_for_status()
         self.web.get(f"{self.url}/_stcore/health").raise_for_status()  # which gives the token that uploads need
         self.socket = open_socket(self.url, self.web.cookies).__enter__()
-        self.page = self.query = self.session = ""
-        self.elements, self.values, self.timers = {}, {}, {}
+        self.page = self.query = self.session = self.feed = ""
+        self.elements, self.values, self.timers, self.news = {}, {}, {}, ""
         self.heard = bytearray()  # everything that the server has ever sent
         self.times = []  # of each answer: what was asked, and the seconds until the page was complete
 
@@ -80,20 +81,24 @@ class Pupil:
         return self.choose("file_uploader", label, file_uploader_state_value={"uploaded_file_info": files})
 
     def wait_for(self, words, seconds=PATIENCE):
-        """Keeps the page's timers going, as a browser does."""
+        """Keeps the page's timers and its feed going, as a browser does."""
         deadline = time.monotonic() + seconds
         while words not in self.words:
             assert self.timers and time.monotonic() < deadline, f"{words!r} did not come: {self.notices}"
-            fragment = min(self.timers, key=lambda fragment: self.timers[fragment][1])
-            interval, due = self.timers[fragment]
+            timer = min(self.timers, key=lambda timer: self.timers[timer][1])
+            interval, due = self.timers[timer]
             time.sleep(max(0, due - time.monotonic()))
-            self.timers[fragment] = interval, time.monotonic() + interval
-            self._rerun("tick", fragment_id=fragment, is_auto_rerun=True)
+            self.timers[timer] = interval, time.monotonic() + interval
+            if timer == self.feed:
+                self._hear_news()
+            else:
+                self._rerun("tick", fragment_id=timer, is_auto_rerun=True)
         return self
 
     @property
     def words(self):
-        return " ".join(element.SerializeToString().decode(errors="ignore") for element in self.elements.values())
+        drawn = (element.SerializeToString().decode(errors="ignore") for element in self.elements.values())
+        return " ".join((*drawn, self.news))
 
     @property
     def notices(self):
@@ -107,6 +112,13 @@ class Pupil:
         assert found, f"no {kind} {label!r}: {self.notices}"
         return found[0]
 
+    def _hear_news(self):
+        answer = self.web.get(self.url + self.feed)
+        self.heard += answer.content
+        self.news = answer.text
+        if answer.json() is None:
+            self._rerun("tick")
+
     def _rerun(self, what, *triggers, **more):
         states = {"widgets": [*self.values.values(), *triggers]}
         request = {"query_string": self.query, "page_script_hash": self.page, "widget_states": states, **more}
@@ -119,7 +131,7 @@ class Pupil:
                 case "new_session":
                     self.session = message.new_session.initialize.session_id
                     if not message.metadata.run.fragment_ids:
-                        self.elements, self.timers = {}, {}
+                        self.elements, self.timers, self.news = {}, {}, ""
                         what = "tick, then a whole page" if what == "tick" else what
                 case "navigation":
                     self.page = message.navigation.page_script_hash
@@ -130,6 +142,9 @@ class Pupil:
                     self.timers[timer.fragment_id] = timer.interval, time.monotonic() + timer.interval
                 case "delta" if message.delta.HasField("new_element"):
                     self.elements[tuple(message.metadata.delta_path)] = message.delta.new_element
+                    if (component := message.delta.new_element.bidi_component).component_name == "feed":
+                        self.feed, interval = json.loads(component.json).values()
+                        self.timers[self.feed] = interval, time.monotonic()
                 case "script_finished" if message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
                     self.times.append((what, time.perf_counter() - began))
                     return self

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import psutil
 from dashboard import SCORED, open_tab, press, visit, wait_until
 from made_up import store
@@ -27,12 +28,6 @@ def test_the_whole_trip(dashboard, tab):
     expect(tab.get_by_text(run.record().plan.hardware.name)).to_be_visible()
     expect(tab.locator(".st-key-watched .tile")).to_have_count(12)
 
-    # The chart that was first drawn is the one that grows.
-    drawing = tab.locator(".st-key-live-accuracy .main-svg").first.element_handle()
-    wait_for_curve(tab, more_than=len(run.progress().checks))
-    assert drawing.evaluate("element => element.isConnected")
-
-    assert run.record().status == "running"
     tab.reload()
     expect(tab.get_by_text(SCORED)).to_be_visible()
     scores = run.scores()
@@ -65,6 +60,28 @@ def test_the_whole_trip(dashboard, tab):
     visit(tab, "Try it")
     expect(tab.get_by_text(f"It says {scores.classes[scores.guesses[0]]}.")).to_be_visible()
     assert f"run={run.id}" in tab.url
+
+
+def test_the_live_view_grows_in_place_and_never_goes_back(small, dashboard, tab):
+    run, _ = (queue_run(draft_run(small, Recipe(seconds=seconds))) for seconds in (300, 1))
+    tab.goto(f"{dashboard.url}/train?run={run.id}")
+    wait_for_curve(tab, more_than=0)
+    expect(tab.get_by_text("1st in the queue")).to_be_visible()  # whose own reruns must not redraw what is old
+    drawing = tab.locator(".st-key-live-loss .main-svg").first.element_handle()
+    tab.evaluate("""() => {
+      window.seen = [];
+      setInterval(() => seen.push([
+        document.querySelectorAll(".st-key-live-loss .scatterlayer .point").length,
+        Number(document.querySelector("[data-slot=Epoch]").textContent),
+        document.querySelector("progress").value,
+      ]), 20);
+    }""")
+    tab.wait_for_function("seen.length > 100 && seen.at(-1).every((value, place) => value > seen[0][place])")
+    assert (np.diff(tab.evaluate("seen"), axis=0) >= 0).all()
+    assert drawing.evaluate("element => element.isConnected")
+    expect(tab.locator(".st-key-watched .tile.right").nth(5)).to_be_visible()
+    shown = tab.locator("[data-slot='Validation accuracy']").inner_text()
+    assert shown in [f"{check.validation_accuracy:.1%}" for check in run.progress().checks[1:]]
 
 
 def test_a_cold_link_opens_its_page_with_its_selection(dashboard, tab):

@@ -130,6 +130,9 @@ def test_each_visitor_sees_their_place_and_it_moves_up(shared, ada):
         host.open("train", dataset="mnist-starter")
         host.choose("slider", "Training time", string_array_value={"data": ["10 min"]}).press("Start training")
         host.wait_for("Training on")
+        assert "mnist-starter" in host.web.get(shared.url + host.feed).text
+        assert hal.web.get(shared.url + host.feed[:-1]).json() is None
+        assert web_session().get(shared.url + host.feed).status_code == 401
         for pupil in (hal, ivy):
             pupil.open("").press("Train a first model")
         assert "Number 2" in ivy.words

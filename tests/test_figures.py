@@ -8,8 +8,9 @@ import vision_core
 from vision_core.analysis.scores import Scores
 from vision_core.figures.classes import class_accuracy, class_balance, class_probabilities
 from vision_core.figures.confusion import confusion_matrix
-from vision_core.figures.curves import learning_curve
+from vision_core.figures.curves import growing_curve, learning_curve
 from vision_core.figures.style import MAX_LABEL_LENGTH, shortened
+from vision_core.runs.records import Progress
 from vision_core.training.events import best_check
 
 
@@ -68,3 +69,16 @@ def test_long_names_that_differ_only_in_the_middle_get_labels_of_their_own(patte
 def test_no_probability_is_rounded_to_a_certainty():
     bars = class_probabilities("abc", [0.9997, 0.0003, 0.0])["data"][0]
     assert bars["text"] == ["over 99.9%", "under 0.1%", "under 0.1%"]
+
+
+def test_a_growing_curve_has_room_for_every_point_and_knows_its_end_from_the_first_check(small):
+    run = vision_core.train(small, epochs=7)
+    first_stage = len(run.progress().checks)
+    checks = vision_core.resume(run.id, epochs=4).progress().checks
+    ends = []
+    for count in range(len(checks) + 1):
+        curve = go.Figure(growing_curve(Progress(checks=checks[:count]), "loss"))
+        (_, end), (_, top) = (axis.autorangeoptions.include for axis in (curve.layout.xaxis, curve.layout.yaxis))
+        assert all(x <= end and y <= top for line in curve.data for x, y in zip(line.x, line.y, strict=True))
+        ends.append(end)
+    assert set(ends[2 : first_stage + 1]) == {8} and ends[-1] == 12

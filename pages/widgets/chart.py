@@ -7,9 +7,8 @@ import streamlit as st
 
 from pages.widgets.components import component
 from pages.widgets.text import GLOSSARY
-from vision_core.figures.curves import Along, Measure, learning_curve
+from vision_core.figures.curves import Along, Measure
 from vision_core.figures.style import Figure
-from vision_core.runs.records import Progress
 
 LINES = (
     f"**Training:** {GLOSSARY['train']} Each point is an average over the steps since the one before."
@@ -48,10 +47,9 @@ def preload_charts() -> None:
     chart(None, key="preload", alt="")
 
 
-def learning_curves(progress: Progress, *, key: str, chosen_step: int | None = None, along: Along = "epoch") -> None:
+def learning_curves(curve: Callable[[Measure], Figure], *, key: str, along: Along = "epoch") -> None:
     grid = st.grid(2, min_column_width=320)
     for measure, caption in CURVES.items():
         hint = f"{GLOSSARY[measure]}\n\n{LINES}"
         with grid.card(measure.capitalize(), caption=caption, help=hint):
-            alt = f"Training and validation {measure}, {along} by {along}"
-            chart(learning_curve(progress, measure, chosen_step, along), key=f"{key}-{measure}", alt=alt)
+            chart(curve(measure), key=f"{key}-{measure}", alt=f"Training and validation {measure}, {along} by {along}")

@@ -13,7 +13,7 @@ def component(name: str, *, styled: bool = True) -> Any:
     return st.components.v2.component(
         name,
         html=_read(f"{name}.html"),
-        js=_read(f"{name}.js"),
+        js=_read(f"{name}.js") + _read("mount.js"),
         css=_read("controls.css") + _read(f"{name}.css") if styled else None,
         isolate_styles=styled,
     )

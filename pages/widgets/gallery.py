@@ -17,6 +17,8 @@ from vision_core.data.names import how_sure
 from vision_core.figures.inline import data_address, is_small
 from vision_core.figures.style import shortened
 
+Tile = dict[str, object]
+
 
 @dataclass(frozen=True)
 class Caption:
@@ -38,7 +40,11 @@ def gallery(
     crisp: bool = False,
 ) -> None:
     """`size` is a tile's least width. `fill` stretches a few tiles across the row. `crisp` is for drawings."""
-    _mount(key, [_tile(*pair, crisp=crisp) for pair in zip(pictures, captions, strict=True)], size, fill=fill)
+    _mount(key, tiles(pictures, captions, crisp=crisp), size, fill=fill)
+
+
+def tiles(pictures: Pixels | Sequence[Pixels], captions: Sequence[Caption], *, crisp: bool = False) -> list[Tile]:
+    return [_tile(*pair, crisp=crisp) for pair in zip(pictures, captions, strict=True)]
 
 
 def examples(dataset: Dataset, count: int, *, size: int) -> None:
@@ -49,14 +55,14 @@ def examples(dataset: Dataset, count: int, *, size: int) -> None:
 
 def editable_gallery(dataset: Dataset, indices: Indices, captions: Sequence[Caption], *, key: str, size: int) -> None:
     """Pictures of any version of a dataset. Edits go to its latest version."""
-    tiles = list(map(_tile, dataset.pictures(indices), captions, file_names(dataset, indices)))
+    named = list(map(_tile, dataset.pictures(indices), captions, file_names(dataset, indices)))
     latest = open_dataset(dataset.name)
-    for tile, picture in zip(tiles, dataset.ids[indices], strict=True):
+    for tile, picture in zip(named, dataset.ids[indices], strict=True):
         if latest.version != dataset.version and picture not in latest.ids:
             tile["note"] = "Removed since"
     ids = dataset.ids[indices].tolist() if may_edit(dataset.folder) else None
     about = {"dataset": dataset.name, "version": latest.version, "classes": latest.classes}
-    edit = _mount(key, tiles, size, fill=False, ids=ids, **about)
+    edit = _mount(key, named, size, fill=False, ids=ids, **about)
     # An edit may arrive from a grid that showed another dataset.
     if edit and edit["dataset"] == dataset.name:
         with text.explained():
@@ -83,12 +89,12 @@ def one_page(indices: Indices, per_page: int, *, key: str) -> Indices:
     return indices[(number - 1) * per_page : number * per_page]
 
 
-def _mount(key: str, tiles: list[dict[str, object]], size: int, **more: object) -> Any:
-    data = {"tiles": tiles, "size": size, **more}
+def _mount(key: str, shown: list[Tile], size: int, **more: object) -> Any:
+    data = {"tiles": shown, "size": size, **more}
     return component("gallery")(key=key, data=data, on_edit_change=lambda: None).get("edit")
 
 
-def _tile(picture: Pixels, caption: Caption, file: str = "", *, crisp: bool = False) -> dict[str, object]:
+def _tile(picture: Pixels, caption: Caption, file: str = "", *, crisp: bool = False) -> Tile:
     crisp = crisp or is_small(picture.shape)
     verdict, note, alt = "plain", caption.note, caption.alt or caption.label or "A picture"
     if caption.guess is not None:

@@ -2,20 +2,22 @@
 
 import streamlit as st
 
-from pages.widgets import text, visitor
-from pages.widgets.chart import learning_curves
-from pages.widgets.gallery import Caption, gallery
+from pages.widgets import feed, text, visitor
+from pages.widgets.chart import CURVES, learning_curves
+from pages.widgets.gallery import Caption, gallery, tiles
 from pages.widgets.navigation import go_to
 from pages.widgets.queue import place_in_words, queue_panel
 from pages.widgets.server import worker
 from vision_core import Run
-from vision_core.data.dataset import Dataset
+from vision_core.figures.curves import growing_curve
 from vision_core.runs.records import ACTIVE, Progress, RunRecord
 from vision_core.runs.store import Listing, waiting_runs
 from vision_core.training.events import WATCHED_PICTURES
 
 # Each update costs the browser time that a small computer takes from the training.
 POLL_SECONDS = 0.45
+# Each with its term in the glossary.
+READINGS = {"Validation accuracy": "validation", "Time left": "", "Epoch": "epoch", "Pictures a second": ""}
 
 
 def followed(listings: list[Listing]) -> list[Listing]:
@@ -44,30 +46,52 @@ def live_view(run: Run) -> None:
         if visitor.may_change(run.record()):
             hint = "End now, and keep the best model so far."
             st.button("Stop", icon=":material/stop:", on_click=run.stop, help=hint)
-    _poll(run, run.dataset())
-    queue_panel(beside=run)
+    dataset = run.dataset()
+    watched = dataset.showcase("validation", WATCHED_PICTURES)
+    pictures, labels = dataset.pictures(watched), [dataset.classes[label] for label in dataset.labels[watched]]
 
+    def captions(progress: Progress) -> list[Caption]:
+        if not progress.checks:
+            return list(map(Caption, labels))
+        return list(map(Caption, labels, (dataset.classes[guess] for guess in progress.checks[-1].guesses)))
 
-@st.fragment(run_every=POLL_SECONDS)
-def _poll(run: Run, dataset: Dataset) -> None:
-    if not run.folder.exists() or (record := run.record()).status not in ACTIVE:
-        st.rerun()
-    if record.status == "queued":
-        worker.wake()
+    def news() -> feed.News | None:
+        if (record := run.record()).status not in ACTIVE:
+            return None
+        progress = run.progress()
+        curves = {f"live-{measure}": {"figure": growing_curve(progress, measure)} for measure in CURVES}
+        guesses = {"tiles": tiles(pictures, captions(progress))}
+        return feed.News(_words(run, record, progress), {**curves, "watched": guesses})
 
     progress = run.progress()
-    text.say(_headline(run, record), record.dataset, record.plan.hardware.name if record.plan else "")
-    if record.status == "queued" and worker.problem:
-        text.notice(worker.problem)
-    latest = progress.latest if record.status == "running" else None
-    with st.container():
-        if progress.activity and record.status == "running":
-            text.activity(progress.activity)
-        else:
-            st.progress(latest.done if latest else 0.0)
-    _numbers(progress)
-    learning_curves(progress, key="live")
-    _guesses(progress, dataset)
+    words = _words(run, run.record(), progress)
+    feed.slot("status", words)
+    feed.slot("bar", words)
+    grid = st.grid(len(READINGS), min_column_width=140)
+    for name, term in READINGS.items():
+        with grid.container(gap=None):
+            st.markdown(f":small[{name}]", help=text.GLOSSARY.get(term))
+            feed.slot(name, words)
+    learning_curves(lambda measure: growing_curve(progress, measure), key="live")
+    with st.card("Its guesses so far", help="Validation pictures: the true name, then the model's guess."):
+        gallery(pictures, captions(progress), key="watched", size=80, fill=True)
+    queue_panel(beside=run)
+    feed.follow(news, POLL_SECONDS)
+
+
+def _words(run: Run, record: RunRecord, progress: Progress) -> dict[str, str]:
+    status = text.paragraph(_headline(run, record), record.dataset, record.plan.hardware.name if record.plan else "")
+    if record.status == "queued":
+        worker.wake()
+        status += text.alert(worker.problem) if worker.problem else ""
+    if record.status != "running":
+        bar = text.bar(0)
+    elif progress.activity:
+        bar = text.under_way(progress.activity)
+    else:
+        bar = text.bar(progress.latest.done if progress.latest else 0)
+    readings = (text.paragraph("{}", value, look="reading") for value in _readings(progress))
+    return {"status": status, "bar": bar, **dict(zip(READINGS, readings, strict=True))}
 
 
 def _headline(run: Run, record: RunRecord) -> str:
@@ -84,24 +108,13 @@ def _headline(run: Run, record: RunRecord) -> str:
     return f"Training on <b>{{}}</b> with {worker.place}’s {{}}. It carries on if you leave this page."
 
 
-def _numbers(progress: Progress) -> None:
+def _readings(progress: Progress) -> tuple[str, ...]:
     latest, blank = progress.latest, "–"
-    accuracy = f"{progress.checks[-1].validation_accuracy:.1%}" if progress.checks else blank
     left = latest.seconds_left if latest else None
     speed = latest.pictures_per_second if latest else None
-    grid = st.grid(4, min_column_width=140)
-    grid.metric("Validation accuracy", accuracy, help=text.GLOSSARY["validation"])
-    grid.metric("Time left", blank if left is None else text.duration(left))
-    grid.metric("Epoch", f"{latest.epoch:.1f}" if latest else blank, help=text.GLOSSARY["epoch"])
-    grid.metric("Pictures a second", blank if speed is None else f"{speed:,.0f}")
-
-
-def _guesses(progress: Progress, dataset: Dataset) -> None:
-    watched = dataset.showcase("validation", WATCHED_PICTURES)
-    labels = [dataset.classes[label] for label in dataset.labels[watched]]
-    captions = [Caption(label) for label in labels]
-    if progress.checks:
-        guesses = [dataset.classes[guess] for guess in progress.checks[-1].guesses]
-        captions = list(map(Caption, labels, guesses))
-    with st.card("Its guesses so far", help="Validation pictures: the true name, then the model's guess."):
-        gallery(dataset.pictures(watched), captions, key="watched", size=80, fill=True)
+    return (
+        f"{progress.checks[-1].validation_accuracy:.1%}" if progress.checks else blank,
+        blank if left is None else text.duration(left),
+        f"{latest.epoch:.1f}" if latest else blank,
+        blank if speed is None else f"{speed:,.0f}",
+    )

@@ -116,7 +116,7 @@ def _sweep_row(sweep: Sweep) -> None:
         if visitor.may_change(sweep.first):
             hint = "Finished runs are kept, and the rest can be resumed."
             st.button("Cancel sweep", icon=":material/stop:", on_click=sweep.cancel, help=hint, key=f"end-{sweep.id}")
-    st.progress(ended / total)
+    st.html(text.bar(ended / total))
 
 
 def _run_row(row: Listing, place: int | None, *, shown: bool) -> None:

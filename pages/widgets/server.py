@@ -17,7 +17,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from pages.widgets import gate
+from pages.widgets import feed, gate
 from pages.widgets.invitation import Invitation
 from vision_core.figures.inline import plotly_script
 from vision_core.lessons.tutor import Tutor
@@ -81,5 +81,5 @@ async def _plotly(_: Request) -> FileResponse:
     return FileResponse(plotly_script(), media_type="text/javascript", headers={"Cache-Control": "max-age=86400"})
 
 
-ROUTES = [Route("/vision-lab/plotly.min.js", _plotly)]
+ROUTES = [Route("/vision-lab/plotly.min.js", _plotly), feed.ROUTE]
 MIDDLEWARE = [Middleware(KnownHostsOnly), Middleware(gate.Gate)]

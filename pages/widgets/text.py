@@ -48,14 +48,24 @@ ENCODINGS = {
 }
 PART_NAMES = {"train": "Training", "validation": "Validation", "test": "Test"}
 
+Look = Literal["body", "lead", "figure", "reading"]
 
-def say(sentence: str, *values: object, look: Literal["body", "lead", "figure"] = "body") -> None:
+
+def say(sentence: str, *values: object, look: Look = "body") -> None:
+    st.html(paragraph(sentence, *values, look=look))
+
+
+def paragraph(sentence: str, *values: object, look: Look = "body") -> str:
     """`sentence` is ours, and may hold tags. `values` fill its braces as plain text."""
-    st.html(f'<p class="vl-{look}">{sentence.format(*(html.escape(str(value)) for value in values))}</p>')
+    return f'<p class="vl-{look}">{sentence.format(*(html.escape(str(value)) for value in values))}</p>'
 
 
 def notice(message: str, next_step: str = "") -> None:
-    st.html(f'<p class="vl-notice" role="alert"><b>{html.escape(message)}</b> {html.escape(next_step)}</p>')
+    st.html(alert(message, next_step))
+
+
+def alert(message: str, next_step: str = "") -> str:
+    return f'<p class="vl-notice" role="alert"><b>{html.escape(message)}</b> {html.escape(next_step)}</p>'
 
 
 def remark(headline: str, detail: str, *, fault: bool) -> None:
@@ -82,9 +92,16 @@ def duration(seconds: float) -> str:
 
 
 def activity(work: Activity) -> None:
+    st.html(under_way(work))
+
+
+def under_way(work: Activity) -> str:
     left = "" if work.seconds_left is None else f" About {duration(max(work.seconds_left, 1))} left."
-    say("{}.{}", work.what, left, look="lead")
-    st.progress(work.done)
+    return paragraph("{}.{}", work.what, left, look="lead") + bar(work.done)
+
+
+def bar(done: float) -> str:
+    return f'<progress class="vl-bar" aria-label="Progress" value="{done:.3f}"></progress>'
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Learning curves, live and finished."""
 
+import math
 from typing import Literal
 
 from vision_core.figures.style import BLUE, GREY, ORANGE, Figure, figure, title
@@ -12,6 +13,7 @@ AXES: dict[Along, tuple[str, str]] = {
     "epoch": ("Epochs (rounds of training)", ".1f"),
     "step": ("Steps (one batch of pictures each)", ",d"),
 }
+ROUND_NUMBERS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
 
 
 def learning_curve(
@@ -68,3 +70,17 @@ def learning_curve(
     # Fixed margins spare Plotly a second layout at each update of the live view.
     fixed, margin = {"automargin": False}, {"l": 52, "r": 16, "t": 36, "b": 56, "autoexpand": False}
     return figure(traces, 280, x | fixed, y | fixed, uirevision=along, showlegend=True, margin=margin)
+
+
+def growing_curve(progress: Progress, measure: Measure) -> Figure:
+    """With room for the rest of the run, so that most updates leave the axes alone and cost half as much to draw."""
+    curve = learning_curve(progress, measure)
+    ends = [check.epoch / check.done for check in progress.checks if check.stage == 0 and check.done]
+    end = max([*ends, *(x for line in curve["data"] for x in line["x"])], default=0) or 1
+    unit = 10 ** math.floor(math.log10(end))
+    room = {"xaxis": next(number * unit for number in ROUND_NUMBERS if number >= round(end / unit, 9))}
+    if measure == "loss":
+        room["yaxis"] = 1.05 * max((y for line in curve["data"] for y in line["y"]), default=1)
+    for axis, most in room.items():
+        curve["layout"][axis]["autorangeoptions"] = {"include": [0, most]}
+    return curve

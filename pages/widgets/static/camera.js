@@ -32,7 +32,7 @@ function showToModel(video, pause, status, data, send) {
   };
 }
 
-export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
+function draw({ data, parentElement, setStateValue, setTriggerValue }) {
   const [video, start, record, single, status] = ["video", ".start", ".record", ".single", ".status"].map(
     (selector) => parentElement.querySelector(selector),
   );

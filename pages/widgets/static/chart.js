@@ -1,6 +1,9 @@
 // Draws with Plotly.react, which changes a chart in place: it does not blink, and it keeps its zoom.
 
 const OUT_OF_SIGHT_MILLISECONDS = 600;
+const KEEP_THE_AXES = { transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+
+const withoutPoints = (drawing) => drawing.replaceAll(/"[xy]":\[[^\]]*\]/g, "");
 
 function loadPlotly() {
   window.visionLabPlotly ??= new Promise((resolve, reject) => {
@@ -27,7 +30,7 @@ function itsTurn(plot) {
   });
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+function draw({ data, parentElement, setTriggerValue }) {
   const plot = parentElement.querySelector(".vl-chart");
   if (!data.figure) {
     loadPlotly();
@@ -38,19 +41,22 @@ export default function ({ data, parentElement, setTriggerValue }) {
   plot.setAttribute("role", "img");
   plot.setAttribute("aria-label", data.alt);
   plot.tell = setTriggerValue;
+  plot.newest = data;
 
   // Each change waits for the last: Plotly throws if a chart is purged while it is being drawn.
   const inTurn = (change) => (plot.turn = Promise.allSettled([plot.turn]).then(loadPlotly).then(change));
 
   inTurn(async (Plotly) => {
     await itsTurn(plot);
-    if (!plot.isConnected) return;
+    if (!plot.isConnected || plot.newest !== data) return;
     const theme = (name) => getComputedStyle(plot).getPropertyValue(`--st-${name}`).trim();
     layout.font = { color: theme("text-color"), family: theme("font"), size: 14 };
     layout.hoverlabel = { bgcolor: theme("secondary-background-color"), font: layout.font };
     const drawing = JSON.stringify([data.figure, layout.font]);
     if (drawing === plot.drawing) return;
+    const onlyGrows = layout.xaxis?.autorangeoptions && plot.drawing && withoutPoints(drawing) === withoutPoints(plot.drawing);
     plot.drawing = drawing;
+    if (onlyGrows && !document.hidden) return Plotly.animate(plot, { data: traces }, KEEP_THE_AXES);
     await Plotly.react(plot, traces, layout, { displayModeBar: false, showTips: false });
     if (plot.resizer) return;
     plot.resizer = new ResizeObserver(() => plot.clientWidth && Plotly.Plots.resize(plot));

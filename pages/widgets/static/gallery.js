@@ -56,7 +56,7 @@ function makeEditable(gallery, bar, data, send) {
   bar.querySelector(".clear").onclick = clear;
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+function draw({ data, parentElement, setTriggerValue }) {
   const gallery = parentElement.querySelector(".gallery");
   gallery.style.setProperty("--tile", `${data.size}px`);
   gallery.classList.toggle("fill", data.fill);

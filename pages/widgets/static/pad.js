@@ -3,7 +3,7 @@
 const KEY_STEP = 15;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-export default function ({ data, parentElement, setStateValue }) {
+function draw({ data, parentElement, setStateValue }) {
   const [canvas, hint, marker, clear, undo] = ["canvas", ".hint", ".pen", ".clear", ".undo"].map((selector) =>
     parentElement.querySelector(selector),
   );
