@@ -124,6 +124,8 @@ def time_pages(run: Run) -> dict[str, float]:
                 _click(link)
                 rounds = [max(_click(control) for control in controls) for _ in range(1 + TRIES)]
                 times[f"{title}, a click"] = statistics.median(rounds[1:])
+        _click(links["Results"])
+        times["Results, another run"] = statistics.median(_choose_run(tab, place) for place in range(1, 1 + TRIES))
     return times
 
 
@@ -222,6 +224,12 @@ def _click(control: Locator) -> float:
     _settle()
     control.page.wait_for_function(f"window.answered > {began}")
     return (control.page.evaluate("window.answered") - began) / 1000
+
+
+def _choose_run(tab: Page, place: int) -> float:
+    tab.get_by_role("combobox", name="Run").click()
+    _settle()
+    return _click(tab.get_by_role("option").nth(place))
 
 
 def _settle() -> None:

@@ -5,6 +5,7 @@ import streamlit as st
 from pages.widgets import text
 from pages.widgets.chart import chart, learning_curves
 from pages.widgets.mistakes import answers_card, confusion_explorer
+from pages.widgets.models import scores_of
 from pages.widgets.published import beside_the_tutorial
 from pages.widgets.reading import before_and_after_card, reading_card, remarks_on
 from pages.widgets.run_controls import offer_retraining, pick_scored_run
@@ -70,7 +71,7 @@ def how_it_learned(progress: Progress, chosen_step: int, *, ended_early: bool) -
 
 run, record = pick_scored_run("Results", with_menu=True)
 assert record.plan
-outcome, scores, dataset, progress = run.outcome(), run.scores(), run.dataset(), run.scored_progress()
+outcome, scores, dataset, progress = run.outcome(), scores_of(run), run.dataset(), run.scored_progress()
 remarks = remarks_on(run)
 
 offer_retraining(run, record, dataset)

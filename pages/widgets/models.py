@@ -1,4 +1,4 @@
-"""Loaded models, kept for the session so that changing page or run does not load them again."""
+"""Loaded models and scores, kept for the session so that changing page or run does not load them again."""
 
 import threading
 from collections.abc import MutableMapping
@@ -8,6 +8,7 @@ import streamlit as st
 
 from pages.widgets import visitor
 from vision_core import Run
+from vision_core.analysis.scores import Scores
 
 if TYPE_CHECKING:
     from vision_core.models.classifier import Classifier
@@ -30,6 +31,14 @@ def shelf() -> MutableMapping[Any, Any]:
         if len(_shelves) > MOST_VISITORS_MODELS:
             del _shelves[next(iter(_shelves))]
         return own
+
+
+def scores_of(run: Run) -> Scores:
+    key = (run.id, run.outcome())
+    if (kept := st.session_state.get("scores")) is None or kept[0] != key:
+        kept = st.session_state["scores"] = key, run.scores()
+    scores: Scores = kept[1]
+    return scores
 
 
 def classifier_of(run: Run) -> "Classifier":

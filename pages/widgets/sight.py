@@ -7,6 +7,7 @@ import streamlit as st
 
 from pages.widgets import text
 from pages.widgets.gallery import Caption, gallery
+from pages.widgets.models import scores_of
 from pages.widgets.probes import probe_of, sight_of
 from pages.widgets.stale import refresh_if_deleted
 from vision_core import Run
@@ -58,7 +59,7 @@ def _test_picture(run: Run) -> tuple[Pixels, str | None]:
     def pick(places: list[int]) -> None:
         st.session_state[key] = random.choice(places) + 1
 
-    mistakes = run.scores().ranked(right=False).tolist()
+    mistakes = scores_of(run).ranked(right=False).tolist()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         number = st.number_input(
             "Test picture", 1, len(test), key=key, persist_state="session", width=130, disabled=busy

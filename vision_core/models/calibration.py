@@ -40,10 +40,12 @@ def tempered(probabilities: NDArray[np.float32], temperature: float) -> NDArray[
     """Pictures × classes, as if the scores had been divided by `temperature`. No label changes."""
     if temperature == 1:
         return probabilities
-    odds = (probabilities / probabilities.max(axis=1, keepdims=True)) ** np.float32(1 / temperature)
-    result: NDArray[np.float32] = odds / odds.sum(axis=1, keepdims=True)
-    # Rounding can turn a narrow lead into a tie.
     best = probabilities.argmax(axis=1)
+    # In place: with hundreds of classes, fresh memory costs more than the sums do.
+    result: NDArray[np.float32] = probabilities / np.take_along_axis(probabilities, best[:, None], axis=1)
+    result **= np.float32(1 / temperature)
+    result /= result.sum(axis=1, keepdims=True)
+    # Rounding can turn a narrow lead into a tie.
     tied = np.flatnonzero(result.argmax(axis=1) != best)
     result[tied, best[tied]] = np.nextafter(result[tied].max(axis=1), np.float32(2))
     return result
