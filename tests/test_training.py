@@ -12,8 +12,8 @@ import vision_core
 from vision_core import VisionLabError, open_dataset
 from vision_core.data.dataset import TEST
 from vision_core.models.layers import multiplications
-from vision_core.training.augment import preview
-from vision_core.training.batches import Batches
+from vision_core.training.augment import line_orders, preview
+from vision_core.training.batches import Batches, reordered
 from vision_core.training.device import pick_hardware
 from vision_core.training.estimates import estimate_seconds
 from vision_core.training.events import Check
@@ -21,7 +21,7 @@ from vision_core.training.focus import Focus
 from vision_core.training.inputs import prepare_inputs
 from vision_core.training.learner import Learner
 from vision_core.training.loop import train
-from vision_core.training.plan import Leg
+from vision_core.training.plan import Leg, Stage
 from vision_core.training.planner import make_plan
 from vision_core.training.recipe import Recipe
 
@@ -180,6 +180,31 @@ def test_augmentation_only_shifts_and_mirrors(mirror):
     allowed = [padded[top : top + 6, left : left + 8] for top in range(3) for left in range(3)]
     allowed += [shifted[:, ::-1] for shifted in allowed] if mirror else []
     assert {seen.tobytes() for seen in preview(picture, 1, mirror, 400)} == {one.tobytes() for one in allowed}
+
+
+@pytest.mark.parametrize("shape", [(6, 9, 3), (7, 4, 1)])
+def test_a_batch_is_reordered_as_plain_indexing_would(shape):
+    random = np.random.default_rng(0)
+    pixels = random.integers(0, 256, (20, *shape), dtype=np.uint8)
+    rows, columns = (random.choice(line_orders(side, 2, mirror=True), 20) for side in shape[:2])
+    expected = [picture[row][:, column] for picture, row, column in zip(pixels, rows, columns, strict=True)]
+    assert np.array_equal(reordered(*map(torch.from_numpy, (pixels, rows, columns))), expected)
+
+
+@pytest.mark.parametrize(("own", "shifted_legs"), [({}, 4), ({"mirror": True}, 4), ({"shift": 1}, 6)])
+def test_a_short_timed_run_ends_unshifted_unless_the_shift_was_asked_for(small, own, shifted_legs):
+    plan = plan_for(small, speed=3000, seconds=1, **own)
+    plan = plan.model_copy(update={"stages": (Stage(legs=6, steps=(1,) * 6),)})
+    learner = Learner(plan, prepare_inputs(plan, open_dataset(small), lambda *_: None))
+    shifted = []
+    for event in train(learner, lambda: 0, lambda: False):
+        if event.step:
+            choice = learner.batches.choice(event.step)
+            seen, stored = learner.batches.batch(choice)[0], learner.batches.inputs[choice[0]]
+            same, mirrored = ((seen == form).flatten(1).all(1) for form in (stored, stored.flip(2)))
+            shifted.append(not (same | mirrored).all())
+            assert shifted[-1] or (mirrored & ~same).any() == plan.mirror
+    assert shifted == [True] * shifted_legs + [False] * (6 - shifted_legs)
 
 
 def test_digits_are_never_mirrored():

@@ -35,6 +35,7 @@ def training_script(run: Run, style: Style = "subclass") -> str:
     note = "" if abs(epochs - trained) < 0.01 else f"  # the run made {trained:.1f}"
     if plan.focus:
         note = f"  # the run made {trained:.1f}, but came back more often to the pictures that it found hard"
+        note += ", and ended without shifts" * bool(plan.shift and plan.shifted_share < 1)
     if last.stage:
         note = f"  # the run made {trained:.1f}, going on at a lower rate after it first ended"
     if plan.loaded_from:

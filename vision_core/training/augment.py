@@ -1,12 +1,8 @@
-"""Shifts and mirroring for a whole batch in one gather, on NumPy arrays or torch tensors alike."""
-
-from typing import Any, TypeVar
+"""Shifts and mirroring, as orders in which to read a picture's rows and columns."""
 
 import numpy as np
 
 from vision_core.data.dataset import Indices, Pixels
-
-Array = TypeVar("Array", bound=Any)
 
 
 def line_orders(length: int, shift: int, mirror: bool) -> Indices:
@@ -15,15 +11,9 @@ def line_orders(length: int, shift: int, mirror: bool) -> Indices:
     return np.concatenate([orders, orders[:, ::-1]]) if mirror else orders
 
 
-def gather(pixels: Array, pictures: Array, rows: Array, columns: Array) -> Array:
-    """The chosen pictures, each in its own order of rows (batch × height) and columns (batch × width)."""
-    batch: Array = pixels[pictures[:, None, None], rows[:, :, None], columns[:, None, :]]
-    return batch
-
-
 def preview(picture: Pixels, shift: int, mirror: bool, count: int) -> Pixels:
     """`count` versions of one picture, as training would see it."""
     random = np.random.default_rng(0)
     rows = random.choice(line_orders(picture.shape[0], shift, mirror=False), count)
     columns = random.choice(line_orders(picture.shape[1], shift, mirror), count)
-    return np.asarray(gather(picture[None], np.zeros(count, dtype=int), rows, columns))
+    return np.asarray(picture[rows[:, :, None], columns[:, None, :]])

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vision_core.training.augment import gather, line_orders
+from vision_core.training.augment import line_orders
 from vision_core.training.focus import Focus
 from vision_core.training.plan import Plan
 
@@ -26,7 +26,7 @@ class Batches:
         self.columns = torch.from_numpy(line_orders(width, plan.shift, plan.mirror)).to(inputs.device)
         self.focus = Focus(len(labels), inputs.device) if plan.focus else None
         self.round_steps = math.ceil(plan.steps_per_epoch / (FOCUSED_ROUNDS_PER_EPOCH if plan.focus else 1))
-        self.round = 0
+        self.round, self.shifting = 0, True
         self.draws = self._draw()
 
     def choice(self, step: int) -> Tensor:
@@ -39,15 +39,19 @@ class Batches:
                 self.focus.adjust()
             self.round = round_
             self.draws = self._draw()
-        return self.draws[:, number]
+        choice = self.draws[:, number]
+        if self.shifting:
+            return choice
+        # The middle one of the shifts is none, mirrored or not.
+        ways = choice[1:] - choice[1:] % (2 * self.plan.shift + 1) + self.plan.shift
+        return torch.cat([choice[:1], ways])
 
     def batch(self, choice: Tensor) -> tuple[Tensor, Tensor]:
         """On the device that trains, also if the pictures as a whole are too many for it."""
         pictures, rows, columns = choice
+        inputs = self.inputs.index_select(0, pictures)
         if self.plan.shift or self.plan.mirror:
-            inputs = gather(self.inputs, pictures, self.rows[rows], self.columns[columns])
-        else:
-            inputs = self.inputs.index_select(0, pictures)
+            inputs = reordered(inputs, self.rows[rows], self.columns[columns])
         return inputs.to(self.plan.hardware.device), self.labels[pictures].to(self.plan.hardware.device)
 
     def _draw(self) -> Tensor:
@@ -61,3 +65,13 @@ class Batches:
             order = np.resize(random.permutation(len(self.labels)), shape)
         ways = [random.integers(len(orders), size=shape) for orders in (self.rows, self.columns)]
         return torch.from_numpy(np.stack([order, *ways])).to(self.inputs.device)
+
+
+def reordered(pixels: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    """Each picture in its own order of rows (batch × height) and of columns (batch × width).
+
+    Whole rows first: indexing every pixel of colour pictures takes five times as long.
+    """
+    tops = torch.arange(0, rows.numel(), rows.shape[1], device=rows.device)
+    lines = pixels.flatten(0, 1).index_select(0, (tops[:, None] + rows).flatten()).view(pixels.shape)
+    return lines.gather(2, columns[:, None, :, None].expand(pixels.shape))

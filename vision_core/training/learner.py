@@ -60,7 +60,8 @@ class Learner:
         self.checks: list[Check] = []
         self.best_weights: dict[str, Tensor] = {}
 
-    def begin_leg(self) -> None:
+    def begin_leg(self, *, shifting: bool = True) -> None:
+        self.batches.shifting = shifting
         # Dropout then depends on the seed and the step alone, as the batches do.
         torch.manual_seed(int(SeedSequence([self.plan.seed, self.steps]).generate_state(1)[0]))
         self.network.train()

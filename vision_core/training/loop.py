@@ -26,7 +26,7 @@ def train(learner: Learner, clock: Clock, should_stop: Callable[[], bool]) -> It
     if not learner.checks:
         yield Meter(learner, Leg(stage=0, number=0, steps=0), clock).check()
     while (leg := learner.plan.next_leg(learner.checks, clock())) and not should_stop():
-        learner.begin_leg()
+        learner.begin_leg(shifting=learner.plan.shifts_in(leg))
         meter = Meter(learner, leg, clock)
         for rate_share in learner.plan.rates(leg):
             meter.add(learner.step(rate_share))

@@ -75,6 +75,7 @@ class Plan(Frozen):
     sharpenings: tuple[float, ...] = (1.0,)
     class_weights: tuple[float, ...]
     shift: int
+    shifted_share: float = 1.0  # of a stage's legs; the rest show the pictures where they are
     mirror: bool
     focus: bool = False  # on the pictures that are still hard
     patience: int | None
@@ -104,6 +105,9 @@ class Plan(Frozen):
             along = (leg.number + step / leg.steps) / stage.legs
             decay = {"linear": 1 - along, "cosine": (1 + math.cos(math.pi * along)) / 2, "constant": 1.0}
             yield stage.rate_share * decay[self.schedule]
+
+    def shifts_in(self, leg: Leg) -> bool:
+        return leg.number < round(self.shifted_share * self.stages[leg.stage].legs)
 
     def seconds_left(
         self, index: int, legs_done: float, seconds_spent: float, speed: float | None, checks: Sequence[Check]

@@ -57,6 +57,9 @@ PIXEL_COST = 1000
 SHIFT_FROM_EPOCHS = 8
 # A shorter timed run keeps coming back to its hard pictures, and would memorise those sooner.
 FOCUSED_SHIFT_FROM_EPOCHS = 3
+# It also gains from shifts once it sees this many pictures, provided that it ends on unshifted ones.
+FOCUSED_SHIFT_FROM_PICTURES = 50_000
+FOCUSED_SHIFTED_SHARE = 0.67
 SHIFT_FROM_SIDE = 16  # in a smaller picture, one pixel is too far
 # Larger pictures are shrunk to this: from scratch, time is better spent on more passes than on more pixels.
 LARGEST_AREA = 64 * 64
@@ -77,6 +80,8 @@ def scratch_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Ca
         # Whoever asks for epochs expects each to show every picture.
         focus = not recipe.epochs and epochs < SHIFT_FROM_EPOCHS
         shifts = epochs >= (FOCUSED_SHIFT_FROM_EPOCHS if focus else SHIFT_FROM_EPOCHS)
+        shifts |= focus and pictures_seen >= FOCUSED_SHIFT_FROM_PICTURES
+        shift = usual_shift(*picture[1:]) if shifts and min(picture[1:]) >= SHIFT_FROM_SIDE else 0
         return draft_plan(
             recipe,
             dataset,
@@ -85,7 +90,8 @@ def scratch_plan(recipe: Recipe, dataset: Dataset, hardware: Hardware, speed: Ca
             optimizer,
             learning_rate=LEARNING_RATES[optimizer],
             batch_size=LARGEST_BATCH if pictures_seen > 30_000 else 128 if pictures_seen > 8_000 else 32,
-            shift=usual_shift(*picture[1:]) if shifts and min(picture[1:]) >= SHIFT_FROM_SIDE else 0,
+            shift=shift,
+            shifted_share=FOCUSED_SHIFTED_SHARE if focus and shift and recipe.shift is None else 1.0,
             focus=focus,
         )
 
