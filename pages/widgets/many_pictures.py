@@ -1,35 +1,22 @@
 """Classifying a folder, an archive or many uploads into a table and a CSV."""
 
-import io
 import zlib
-from collections import Counter
 from contextlib import ExitStack
-from dataclasses import dataclass
 
 import pandas as pd
 import streamlit as st
 
 from pages.widgets import text, uploads, visitor
 from pages.widgets.models import predictor_of
-from vision_core import Answer, FileNote, Run, VisionLabError
+from vision_core import Run, VisionLabError
 from vision_core.activity import Activity, Pace
 from vision_core.data.names import counted, some_of
 from vision_core.data.sources import Entry, entries_at, entries_of
-from vision_core.runs.answers import CSV_ENCODING, AnswerSheet
+from vision_core.runs.answers import Tally, tally
 from vision_core.workspace import given_path
 
 FILES, FOLDER, PATH = WAYS = ("Zip or files", "Upload a folder", "Folder on this computer")
 MOST_ROWS = 5000
-
-
-@dataclass(frozen=True)
-class Classified:
-    model: tuple[str, int]
-    table: pd.DataFrame  # its first rows
-    labels: Counter[str]  # of familiar pictures
-    unfamiliar: int
-    skipped: list[FileNote]
-    csv: bytes
 
 
 def many_pictures_card(run: Run) -> None:
@@ -48,6 +35,7 @@ def many_pictures_card(run: Run) -> None:
                 max_upload_size=uploads.most_megabytes(),
                 key=uploads.uploader_key(f"many-{WAYS.index(way)}"),
             )
+        model = run.id, run.outcome().step
         if st.button("Classify", type="primary", icon=":material/table_rows:"):
             st.session_state.pop("classified", None)
             with text.explained(), ExitStack() as archives:
@@ -57,15 +45,15 @@ def many_pictures_card(run: Run) -> None:
                     entries = entries_of([(file.name, file) for file in files], "utf-8", archives)
                 else:
                     raise VisionLabError("Choose some pictures first.")
-                st.session_state["classified"] = _classify(run, entries)
+                st.session_state["classified"] = model, _classify(run, entries)
                 uploads.release(files)
                 st.rerun()
-        done: Classified | None = st.session_state.get("classified")
-        if done and done.model == (run.id, run.outcome().step):
+        classifier, done = st.session_state.get("classified", (None, None))
+        if classifier == model:
             _show(done, run)
 
 
-def _classify(run: Run, entries: list[Entry]) -> Classified:
+def _classify(run: Run, entries: list[Entry]) -> Tally:
     predictor, progress = predictor_of(run), st.empty()
     if entries:
         st.button("Cancel", icon=":material/close:")  # any click ends this run of the page
@@ -74,25 +62,11 @@ def _classify(run: Run, entries: list[Entry]) -> Classified:
         with progress.container():
             text.activity(activity)
 
-    rows: list[tuple[str, str, float, str]] = []
-    labels, unfamiliar, skipped = Counter[str](), 0, []
-    with io.TextIOWrapper(content := io.BytesIO(), CSV_ENCODING, newline="", write_through=True) as file:
-        sheet = AnswerSheet(file, predictor.classifier.classes)
-        for result in predictor.classify(entries, Pace(tell)):
-            sheet.add(result)
-            if not isinstance(result, Answer):
-                skipped.append(result)
-                continue
-            unfamiliar += result.unfamiliar
-            labels[result.label] += not result.unfamiliar
-            if len(rows) < MOST_ROWS:
-                rows.append((result.file, result.label, result.confidence, "unfamiliar" if result.unfamiliar else ""))
-        table = pd.DataFrame(rows, columns=["File", "Answer", "Confidence", "Note"])
-        return Classified((run.id, run.outcome().step), table, +labels, unfamiliar, skipped, content.getvalue())
+    return tally(predictor.classify(entries, Pace(tell)), predictor.classifier.classes, keep=MOST_ROWS)
 
 
-def _show(done: Classified, run: Run) -> None:
-    count = done.labels.total() + done.unfamiliar
+def _show(done: Tally, run: Run) -> None:
+    count = done.count
     kinds = [f"{pictures:,} as “{name}”" for name, pictures in done.labels.most_common()]
     kinds = [f"{done.unfamiliar:,} unfamiliar"] * bool(done.unfamiliar) + kinds
     text.say("<b>{}</b> classified: {}.", counted(count, "picture"), some_of(kinds, 10) or "none", look="lead")
@@ -103,7 +77,9 @@ def _show(done: Classified, run: Run) -> None:
         text.notice(f"{counted(len(done.skipped), 'file')} could not be read:", f"{names}. The CSV lists them too.")
     if count:
         confidence = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, step=0.001)
-        st.dataframe(done.table, hide_index=True, column_config={"Confidence": confidence}, alt="Each file's answer")
+        rows = [(each.file, each.label, each.confidence, "unfamiliar" * each.unfamiliar) for each in done.first]
+        table = pd.DataFrame(rows, columns=["File", "Answer", "Confidence", "Note"])
+        st.dataframe(table, hide_index=True, column_config={"Confidence": confidence}, alt="Each file's answer")
     if count > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS:,} are shown. The CSV has them all.")
     st.download_button(

@@ -1,6 +1,8 @@
 """What a model said about a picture, and many such answers as a spreadsheet."""
 
 import csv
+import io
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -59,3 +61,34 @@ class AnswerSheet:
         self._writer.writerow(
             f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell for cell in cells
         )
+
+
+@dataclass(frozen=True)
+class Tally:
+    first: list[Answer]
+    labels: Counter[str]  # of familiar pictures
+    unfamiliar: int
+    skipped: list[FileNote]
+    csv: bytes
+
+    @property
+    def count(self) -> int:
+        return self.labels.total() + self.unfamiliar
+
+
+def tally(results: Iterable[Answer | FileNote], classes: Sequence[str], *, keep: int) -> Tally:
+    """Only the first `keep` answers stay in memory as they are."""
+    first: list[Answer] = []
+    labels, unfamiliar, skipped = Counter[str](), 0, []
+    with io.TextIOWrapper(content := io.BytesIO(), CSV_ENCODING, newline="", write_through=True) as file:
+        sheet = AnswerSheet(file, classes)
+        for result in results:
+            sheet.add(result)
+            if isinstance(result, FileNote):
+                skipped.append(result)
+                continue
+            unfamiliar += result.unfamiliar
+            labels[result.label] += not result.unfamiliar
+            if len(first) < keep:
+                first.append(result)
+        return Tally(first, +labels, unfamiliar, skipped, content.getvalue())
