@@ -64,7 +64,7 @@ def fill_workspace(runs: int, pictures: int, classes: int) -> Run:
     save_dataset(info, pixels, labels, parts, np.arange(pictures))
     run = vision_core.train("pictures", seconds=5)
     for number in range(1, runs):
-        shutil.copytree(run.folder, run.folder.with_name(f"20200101-{number:06}-0000"), copy_function=os.link)
+        shutil.copytree(run.folder, run.folder.with_name(f"20200101-{number:06}-{number:04x}"), copy_function=os.link)
     return run
 
 
