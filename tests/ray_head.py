@@ -17,6 +17,7 @@ LOOPBACK_ONLY = {
 
 if __name__ == "__main__":
     os.environ.update(LOOPBACK_ONLY, RAY_AUTH_TOKEN=os.environ["RAY_AUTH_TOKEN"])
+    os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  At Ray's usual 15, tasks starve beside other tests.
     import ray
     from ray._private.node import Node
 
