@@ -71,14 +71,19 @@ def test_no_probability_is_rounded_to_a_certainty():
     assert bars["text"] == ["over 99.9%", "under 0.1%", "under 0.1%"]
 
 
-def test_a_growing_curve_has_room_for_every_point_and_knows_its_end_from_the_first_check(small):
+def test_a_growing_curve_has_room_for_every_point_and_only_a_short_run_for_its_end(small):
     run = vision_core.train(small, epochs=7)
     first_stage = len(run.progress().checks)
     checks = vision_core.resume(run.id, epochs=4).progress().checks
-    ends = []
-    for count in range(len(checks) + 1):
-        curve = go.Figure(growing_curve(Progress(checks=checks[:count]), "loss"))
-        (_, end), (_, top) = (axis.autorangeoptions.include for axis in (curve.layout.xaxis, curve.layout.yaxis))
-        assert all(x <= end and y <= top for line in curve.data for x, y in zip(line.x, line.y, strict=True))
-        ends.append(end)
-    assert set(ends[2 : first_stage + 1]) == {8} and ends[-1] == 12
+
+    def ends(seconds_an_epoch):
+        timed = tuple(check.model_copy(update={"seconds": seconds_an_epoch * check.epoch}) for check in checks)
+        for count in range(len(timed) + 1):
+            curve = go.Figure(growing_curve(Progress(checks=timed[:count]), "loss"))
+            (_, end), (_, top) = (axis.autorangeoptions.include for axis in (curve.layout.xaxis, curve.layout.yaxis))
+            assert all(x <= end and y <= top for line in curve.data for x, y in zip(line.x, line.y, strict=True))
+            yield end
+
+    short, long = list(ends(1)), list(ends(60))
+    assert set(short[2 : first_stage + 1]) == {8} and short[-1] == 12
+    assert all(end < 1.34 * check.epoch for end, check in zip(long[2:], checks[1:], strict=True))

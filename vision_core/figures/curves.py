@@ -14,6 +14,8 @@ AXES: dict[Along, tuple[str, str]] = {
     "step": ("Steps (one batch of pictures each)", ",d"),
 }
 ROUND_NUMBERS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
+# With room for all of a longer run, its curve would be squeezed against the axis for too long.
+SHORT_RUN_SECONDS = 30
 
 
 def learning_curve(
@@ -73,9 +75,10 @@ def learning_curve(
 
 
 def growing_curve(progress: Progress, measure: Measure) -> Figure:
-    """With room for the rest of the run, so that most updates leave the axes alone and cost half as much to draw."""
+    """With room to grow into, so that most updates leave the axes alone and cost half as much to draw."""
     curve = learning_curve(progress, measure)
-    ends = [check.epoch / check.done for check in progress.checks if check.stage == 0 and check.done]
+    brisk = [check for check in progress.checks if check.stage == 0 and check.seconds < SHORT_RUN_SECONDS * check.done]
+    ends = [check.epoch / check.done for check in brisk]
     end = max([*ends, *(x for line in curve["data"] for x in line["x"])], default=0) or 1
     unit = 10 ** math.floor(math.log10(end))
     room = {"xaxis": next(number * unit for number in ROUND_NUMBERS if number >= round(end / unit, 9))}
