@@ -12,6 +12,8 @@ import vision_core
 from vision_core import VisionLabError, open_dataset
 from vision_core.data.dataset import TEST
 from vision_core.models.layers import multiplications
+from vision_core.runs.differences import differing_settings
+from vision_core.runs.store import draft_run
 from vision_core.training.augment import line_orders, preview
 from vision_core.training.batches import Batches, reordered
 from vision_core.training.device import pick_hardware
@@ -205,6 +207,10 @@ def test_a_short_timed_run_ends_unshifted_unless_the_shift_was_asked_for(small, 
             shifted.append(not (same | mirrored).all())
             assert shifted[-1] or (mirrored & ~same).any() == plan.mirror
     assert shifted == [True] * shifted_legs + [False] * (6 - shifted_legs)
+    unshifted = plan.model_copy(update={"shift": 0, "shifted_share": 1.0})
+    records = [draft_run(small, Recipe()).model_copy(update={"plan": each}) for each in (unshifted, plan)]
+    words = "1" if shifted_legs == 6 else "1 in the first 67% of the run"
+    assert differing_settings(records) == {"Shift, in pixels": ["0", words]}
 
 
 def test_digits_are_never_mirrored():

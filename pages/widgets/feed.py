@@ -1,6 +1,6 @@
 """Changes parts of a page without running it again.
 
-Even a fragment's rerun has the browser render the whole page three times, on the processor that is training.
+Even a fragment's rerun has the browser do as much work as drawing the curves, on the processor that is training.
 """
 
 import secrets

@@ -48,8 +48,8 @@ def many_pictures_card(run: Run) -> None:
                 st.session_state["classified"] = model, _classify(run, entries)
                 uploads.release(files)
                 st.rerun()
-        classifier, done = st.session_state.get("classified", (None, None))
-        if classifier == model:
+        made_with, done = st.session_state.get("classified", (None, None))
+        if made_with == model:
             _show(done, run)
 
 

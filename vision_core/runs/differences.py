@@ -15,7 +15,6 @@ from vision_core.training.recipe import DEFAULT_SECONDS, OPTIMIZERS, SCHEDULES
 TITLES = {
     "seconds": "Training time, in seconds",
     "shift": "Shift, in pixels",
-    "shifted_share": "Share of the run with shifts",
     "patience": "Early stopping",
     "train_share": "Share of the training pictures",
     "train_pictures": "Training pictures",
@@ -59,7 +58,8 @@ def _settings(record: RunRecord, plan: Plan | None) -> dict[str, object]:
             "pretrained_network": pretrained and pretrained.backbone.title,
             "sees_pictures_at": f"{size.width} × {size.height} pixels",
             "momentum": plan.momentum if plan.optimizer == "sgd" else None,
-            "shifted_share": plan.shifted_share if plan.shifted_share < 1 else None,
+            "shift": f"{plan.shift}{plan.shifted_part}",
+            "shifted_share": None,
             "device": f"{plan.hardware.name}, {plan.hardware.precision}",
             "trained_further": counted(further, "epoch") if further else None,
             "stopped_before_its_end": record.status in ("stopped", "interrupted", "failed"),

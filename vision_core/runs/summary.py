@@ -63,8 +63,7 @@ def settings_in_words(run: Run) -> dict[str, str]:
     network = f"{network if recipe.layers is None else 'Your own'}: {layers_as_text(plan.blueprint.layers)}"
     if pretrained:
         network = f"{pretrained.backbone.title}, {'frozen' if pretrained.frozen else 'fine-tuned'}, with a new head"
-    early = f" in the first {plan.shifted_share:.0%} of the run" * (plan.shifted_share < 1)
-    changes = [f"shifts of up to {plan.shift} px{early}"] * bool(plan.shift) + ["mirroring"] * plan.mirror
+    changes = [f"shifts of up to {plan.shift} px{plan.shifted_part}"] * bool(plan.shift) + ["mirroring"] * plan.mirror
     return {
         "Network": f"{network}; {outcome.parameters:,} learned numbers",
         "Learned from": f"{plan.train_pictures:,} pictures"

@@ -106,6 +106,11 @@ class Plan(Frozen):
             decay = {"linear": 1 - along, "cosine": (1 + math.cos(math.pi * along)) / 2, "constant": 1.0}
             yield stage.rate_share * decay[self.schedule]
 
+    @property
+    def shifted_part(self) -> str:
+        """Words to follow the shift's size, unless it lasts throughout."""
+        return f" in the first {self.shifted_share:.0%} of the run" * (self.shifted_share < 1)
+
     def shifts_in(self, leg: Leg) -> bool:
         return leg.number < round(self.shifted_share * self.stages[leg.stage].legs)
 
